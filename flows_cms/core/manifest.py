@@ -1,9 +1,13 @@
 """What a bot offers to its flows, as plain data that can travel over HTTP."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from .i18n import gettext as _
+from .problems import FlowError
 
 MAX_MANIFEST_BYTES = 1_000_000
 
@@ -41,6 +45,9 @@ class Handler(Frozen):
     action_fault: str | None = None
     """Why a ``function`` action cannot await it with ``(action, flow_manager)``."""
 
+    hidden: bool = False
+    """Whether it is a class, a helper or a private name, which works but is not offered."""
+
     description: str = ""
     parameters: tuple[Parameter, ...] = ()
     writes: Writes = Writes()
@@ -62,14 +69,48 @@ class Manifest(Frozen):
 
     @property
     def tools(self) -> dict[str, Handler]:
-        return {n: h for n, h in self.handlers.items() if not h.fault and not h.tool_fault}
+        """The handlers worth offering for a function."""
+        return {n: h for n, h in self.handlers.items() if not (h.fault or h.hidden or h.tool_fault)}
 
     @property
     def action_handlers(self) -> dict[str, Handler]:
         """The handlers worth offering for an action."""
-        return {n: h for n, h in self.handlers.items() if not h.fault and h.tool_fault}
+        return {
+            n: h for n, h in self.handlers.items() if h.tool_fault and not (h.fault or h.hidden)
+        }
+
+
+def release(version: str) -> tuple[int, ...]:
+    """A version's major and minor numbers, for comparing."""
+    return tuple(int(number) for number in re.findall(r"[0-9]{1,9}", version)[:2])
 
 
 def merge_manifests(manifests: Sequence[Manifest]) -> Manifest:
     """What any of a bot's deployments offers. Where they describe one name, the last wins."""
-    raise NotImplementedError
+    versions = [m.pipecat_version for m in manifests if m.pipecat_version]
+    return Manifest(
+        handlers={name: h for m in manifests for name, h in m.handlers.items()},
+        action_types={name: w for m in manifests for name, w in m.action_types.items()},
+        session_facts=tuple(dict.fromkeys(fact for m in manifests for fact in m.session_facts)),
+        pipecat_version=max(versions, key=release, default=None),
+    )
+
+
+def parse_manifest(data: bytes | str) -> Manifest:
+    """The manifest in a JSON text. Raises ``FlowError`` unless it is valid and can be stored."""
+    if isinstance(data, str):
+        # A lone surrogate becomes invalid UTF-8, which the parser refuses with its position.
+        data = data.encode(errors="surrogatepass")
+    if len(data) > MAX_MANIFEST_BYTES:
+        message = _("The manifest is larger than %s bytes. Report fewer handlers.")
+        raise FlowError(message % f"{MAX_MANIFEST_BYTES:,}")
+    try:
+        manifest = Manifest.model_validate_json(data, strict=True)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = repr(".".join(map(str, first["loc"]))[:200]) + ": " if first["loc"] else ""
+        raise FlowError(_("The manifest is not valid: %s.") % (place + first["msg"])) from None
+    # JSON has one way to spell NUL. Escaped backslashes go first, as they only look like it.
+    if b"\\u0000" in data.replace(b"\\\\", b""):
+        raise FlowError(_("The manifest holds a NUL character, which cannot be stored."))
+    return manifest

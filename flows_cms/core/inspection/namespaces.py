@@ -1,0 +1,68 @@
+"""Finding a name in a bot's handlers, the way Pipecat does."""
+
+import inspect
+import pkgutil
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from ..i18n import gettext as _
+from ..problems import FlowError
+
+
+def load_handlers(handlers: object) -> list[object]:
+    """The modules, mappings and objects that hold handlers, with dotted paths imported."""
+    namespaces: list[object] = []
+    for entry in handlers if isinstance(handlers, list | tuple) else [handlers]:
+        if isinstance(entry, str):
+            loaded = _import(entry)
+            namespaces += loaded if isinstance(loaded, list | tuple) else [loaded]
+        else:
+            namespaces.append(entry)
+    return namespaces
+
+
+def _import(path: str) -> object:
+    try:
+        return pkgutil.resolve_name(path)
+    except Exception as error:  # Importing runs the bot's code, which can raise anything.
+        # resolve_name takes a submodule that fails to import for a missing attribute.
+        cause = _import_error(path) if isinstance(error, AttributeError) else None
+        cause = cause or error
+        message = _("The handlers '%(path)s' could not be imported: %(error)s")
+        details = {"path": path, "error": f"{type(cause).__name__}: {cause}"}
+        raise FlowError(message % details) from cause
+
+
+def _import_error(path: str) -> Exception | None:
+    """Why a module along the path exists but cannot be imported."""
+    try:
+        __import__(path)
+    except Exception as error:
+        absent = isinstance(error, ModuleNotFoundError) and f"{path}.".startswith(f"{error.name}.")
+        return None if absent else error
+    return None
+
+
+def all_names(namespaces: Sequence[object]) -> list[str]:
+    """Every name that can be read without running a property."""
+    names: set[object] = set()
+    for namespace in namespaces:
+        if isinstance(namespace, Mapping):
+            names.update(namespace)
+        else:
+            names.update(name for name in dir(namespace) if not _is_property(namespace, name))
+    return sorted(name for name in names if isinstance(name, str))
+
+
+def _is_property(namespace: object, name: str) -> bool:
+    kind = type(inspect.getattr_static(namespace, name, None))
+    return issubclass(kind, property | cached_property)
+
+
+def look_up(namespaces: Sequence[object], name: str) -> list[object]:
+    """The different objects that go by a name. None counts as absent."""
+    found = (
+        namespace.get(name) if isinstance(namespace, Mapping) else getattr(namespace, name, None)
+        for namespace in namespaces
+    )
+    return list({id(target): target for target in found if target is not None}.values())
