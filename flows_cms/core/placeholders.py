@@ -1,0 +1,35 @@
+"""``{{ key }}`` in prompts and speech, read and filled as Pipecat does."""
+
+import re
+from collections.abc import Mapping
+
+from .i18n import gettext as _
+from .problems import FlowError
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+PLACEHOLDER = re.compile(rf"(?P<escape>\\?)\{{\{{\s*(?P<key>{_NAME}(?:\.{_NAME})*)\s*\}}\}}")
+"""Matches escaped placeholders too: ``escape`` is then the backslash."""
+
+
+def keys(text: str) -> list[str]:
+    """The dotted keys that ``text`` needs, each once, in order of appearance."""
+    if "{{" not in text:
+        return []
+    return list({key: None for escape, key in PLACEHOLDER.findall(text) if not escape})
+
+
+def render(text: str, state: Mapping[str, object]) -> str:
+    """Fill the placeholders of ``text``. Raises ``FlowError`` for a key that is not in state."""
+
+    def fill(match: re.Match[str]) -> str:
+        if match["escape"]:
+            return match[0].removeprefix("\\")
+        value: object = state
+        for name in match["key"].split("."):
+            if not (isinstance(value, Mapping) and name in value):
+                raise FlowError(_("{{ %s }} has no value.") % match["key"])
+            value = value[name]
+        return str(value)
+
+    return PLACEHOLDER.sub(fill, text)

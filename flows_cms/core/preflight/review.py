@@ -1,0 +1,55 @@
+"""What the rules share while they look at one flow."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from ..graph import Graph, filled_texts
+from ..parts import BUILT_IN_ACTIONS, FlowDraft
+from ..problems import FlowProblem, did_you_mean
+
+Problems = Iterator[FlowProblem]
+
+MAX_HINTS = 20
+MAX_NAMES_LISTED = 8
+
+
+class Review:
+    """A flow's parts, listed once for all the rules."""
+
+    def __init__(self, flow: FlowDraft) -> None:
+        self.flow = flow
+        self.start = Graph(flow).start
+        self.nodes = {key: node for key, node in flow.all_nodes() if node.flow is None}
+        """The nodes that prompt the LLM."""
+
+        self.offers = list(flow.offers())
+        self.actions = [
+            (key, path, action)
+            for key, node in self.nodes.items()
+            for path, action in node.actions()
+        ]
+        self.templates = [
+            (key, path, text)
+            for key, node in self.nodes.items()
+            for path, text in filled_texts(node)
+            if "{{" in text
+        ]
+        self.type_handlers: dict[str, str] = {}
+        """The first handler that the flow names for each custom action type."""
+
+        for _key, _path, action in self.actions:
+            if action.handler and action.type not in BUILT_IN_ACTIONS:
+                self.type_handlers.setdefault(action.type, action.handler)
+        self._hinted: set[str] = set()
+
+    def hint(self, name: str, known: Collection[str]) -> str:
+        """``did_you_mean`` for the first few names only: it costs more than all the rules do."""
+        if len(self._hinted) < MAX_HINTS:
+            self._hinted.add(name)
+        return did_you_mean(name, known) if name in self._hinted else ""
+
+
+def listed(names: Collection[str]) -> str:
+    """The first few names, quoted, for use in a sentence."""
+    text = ", ".join(f"'{name}'" for name in islice(names, MAX_NAMES_LISTED))
+    return text + ", …" if len(names) > MAX_NAMES_LISTED else text

@@ -1,0 +1,202 @@
+"""Whether each placeholder has a value on every route to its node."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+
+from ..i18n import gettext as _
+from ..manifest import Manifest, Writes
+from ..parts import SPEECH_ACTIONS, Action, NodeKey
+from ..placeholders import keys
+from ..problems import FlowProblem, Path
+from .review import Problems, Review, listed
+from .routes import Gains, Place, Routes, Trail
+
+MAX_KEY_DEPTH = 16
+MAX_STEPS_SHOWN = 12
+# Finding the shortest route is one search for each key, so a huge flow gets only the first few.
+MAX_WAYS_SEARCHED = 200_000
+
+_EVERYTHING = -1
+_UNKNOWN = 1
+"""The one bit that stands for all the keys that nothing is known to set."""
+
+_UNREADABLE = Writes(incomplete=True)
+
+Use = tuple[NodeKey, Path, str]
+
+
+def unset_placeholders(review: Review, manifest: Manifest) -> Problems:
+    uses = [(node, path, key) for node, path, text in review.templates for key in keys(text)]
+    needed = _KeyIndex({key for _node, _path, key in uses})
+    given = {key for fact in manifest.session_facts for key in needed.set_by(fact)}
+    if uses := [use for use in uses if use[2] not in given]:
+        state = _State(review, manifest, uses)
+        for use in uses:
+            if problem := state.problem(*use):
+                yield problem
+
+
+class _KeyIndex:
+    """Finds the keys that a write gives a value to: itself, those around it and those inside it."""
+
+    def __init__(self, needed: set[str]) -> None:
+        self._needed = needed
+        self._inside: dict[str, list[str]] = defaultdict(list)
+        for key in needed:
+            for prefix in _prefixes(key):
+                self._inside[prefix].append(key)
+
+    def set_by(self, written: str) -> list[str]:
+        around = [prefix for prefix in _prefixes(written) if prefix in self._needed]
+        return around + self._inside.get(written, [])
+
+
+def _prefixes(key: str) -> Iterator[str]:
+    return accumulate(key.split(".", MAX_KEY_DEPTH), "{}.{}".format)
+
+
+class _State:
+    """Follows the routes twice: for what is surely set, and for what anything may have set."""
+
+    def __init__(self, review: Review, manifest: Manifest, uses: list[Use]) -> None:
+        self.review = review
+        self.manifest = manifest
+        self.known = dict.fromkeys(manifest.session_facts)
+        self.bits: dict[str, int] = {}
+        self.setters: dict[str, dict[str, None]] = defaultdict(dict)
+        self._masks: dict[str, int] = defaultdict(int)
+        self._trails: dict[int, Trail] = {}
+        self._read_writes(_KeyIndex({key for _node, _path, key in uses}))
+
+        routes = Routes(review, manifest)
+        sure, possible = self._gains(routes, uses)
+        self.sure = routes.gather(sure)
+        self.possible = routes.gather(possible)
+        self._searches = 1 + MAX_WAYS_SEARCHED // (1 + sum(map(len, routes.ways.values())))
+        # How a call would get to a node that no route reaches is unknown, so only a key that
+        # nothing at all could set is held against it.
+        unreadable = _EVERYTHING in (*possible.at.values(), *possible.by_tool.values())
+        self._off_route = _EVERYTHING if unreadable else ~_UNKNOWN
+
+    def _read_writes(self, needed: _KeyIndex) -> None:
+        handlers = [(name, handler.writes) for name, handler in self.manifest.handlers.items()]
+        for name, writes in [*handlers, *self.manifest.action_types.items()]:
+            for written in writes.keys:
+                self.known[written] = None
+                for key in needed.set_by(written):
+                    self._masks[written] |= self.bits.setdefault(key, 2 << len(self.bits))
+                    self.setters[key][name] = None
+
+    def _gains(self, routes: Routes, uses: list[Use]) -> tuple[Gains, Gains]:
+        sure_by, possible_by = {}, {}
+        for name in {o.function.name for o in self.review.offers if not o.function.transition_only}:
+            sure_by[name], possible_by[name] = self._written(self._handler_writes(name))
+
+        sure_at: dict[Place, int] = defaultdict(int)
+        for node, _path, key in uses:
+            # A call that got into the node had the key, so later nodes need not repeat the problem.
+            sure_at[node] |= self.bits.get(key, 0)
+        possible_at = sure_at.copy()
+        for node, path, action in self.review.actions:
+            if action.type not in SPEECH_ACTIONS:
+                sure, possible = self._written(self._action_writes(action))
+                possible_at[node] |= possible
+                # Deferred post-actions are dropped if the LLM moves on before it speaks.
+                if path[0] == "pre_actions" or self.review.nodes[node].respond_immediately:
+                    sure_at[node] |= sure
+        for place, tools in routes.optional_tools.items():
+            for name in tools:
+                possible_at[place] |= possible_by[name]
+        if anywhere := possible_at.get(None):
+            for node in self.review.nodes:
+                possible_at[node] |= anywhere
+        return Gains(sure_at, sure_by), Gains(possible_at, possible_by)
+
+    def _written(self, writes: Writes) -> tuple[int, int]:
+        """The bits that some code surely sets, and those that it may set."""
+        mask = 0
+        for written in writes.keys:
+            mask |= self._masks.get(written, 0)
+        return mask, _EVERYTHING if writes.incomplete else mask
+
+    def _handler_writes(self, name: str | None) -> Writes:
+        handler = self.manifest.handlers.get(name or "")
+        return _UNREADABLE if handler is None or handler.fault else handler.writes
+
+    def _action_writes(self, action: Action) -> Writes:
+        # A type that the bot registers wins over a handler that the flow names.
+        if action.type in self.manifest.action_types:
+            return self.manifest.action_types[action.type]
+        return self._handler_writes(action.handler or self.review.type_handlers.get(action.type))
+
+    def problem(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
+        bit = self.bits.get(key, _UNKNOWN)
+        if self.sure.always.get(node, self._off_route) & bit:
+            return None
+        names = {"node": node.describe(), "key": key, "setters": listed(self.setters[key])}
+        if self.possible.always.get(node, self._off_route) & bit:
+            return node.problem(
+                "maybe_unset_placeholder",
+                self._doubt(key) % names + self._hint(key),
+                *path,
+                severity="warning",
+            )
+        if bit == _UNKNOWN:
+            message = _(
+                "%(node)s uses {{ %(key)s }}, which nothing sets. The node would fail to start "
+                "and the caller would hear nothing. Correct the name, or have the bot set it."
+            )
+        elif self.review.start and node == self.review.start.key:
+            message = _(
+                "%(node)s uses {{ %(key)s }}, but the call starts here, and a node's text is "
+                "filled before its actions run. The caller would hear nothing. Use it only in a "
+                "node that comes after %(setters)s, or have the bot set it before the call."
+            )
+        else:
+            message = _(
+                "%(node)s uses {{ %(key)s }}, but a call can get there before it is set. The node "
+                "would fail to start and the caller would hear nothing. Remove it, or have "
+                "%(setters)s run first, in an earlier node."
+            )
+            return node.problem(
+                "unset_placeholder", message % names + self._route(node, bit), *path
+            )
+        return node.problem("unset_placeholder", message % names + self._hint(key), *path)
+
+    def _doubt(self, key: str) -> str:
+        if key in self.bits:
+            return _(
+                "%(node)s uses {{ %(key)s }}, but a call can get there without running "
+                "%(setters)s. If it is not set by then, the caller hears nothing. Make that step "
+                "the only way in, or have the bot set a starting value."
+            )
+        return _(
+            "%(node)s uses {{ %(key)s }}, which only code that could not be read might set. If "
+            "it does not, the caller hears nothing. Check the name, or have the bot list it in "
+            "STATE_WRITES."
+        )
+
+    def _hint(self, key: str) -> str:
+        return "" if key in self.bits else self.review.hint(key, self.known)
+
+    def _route(self, node: NodeKey, bit: int) -> str:
+        """A sentence with a leading space that shows the shortest route without ``bit``."""
+        if bit not in self._trails:
+            if len(self._trails) >= self._searches:
+                return ""
+            self._trails[bit] = self.possible.trail_without(bit)
+        trail = self._trails[bit]
+        steps: list[str] = []
+        place: Place = node
+        while place in trail and len(steps) < MAX_STEPS_SHOWN:
+            if place is not None:
+                steps.append(str(place))
+            place = trail[place][0]
+        if place in trail:
+            steps.append("…")
+        route = " → ".join([str(self.possible.routes.start), *reversed(steps)])
+        if function := trail[node][1].function:
+            message = _("The shortest such route is %(route)s, arriving by '%(function)s'.")
+            return " " + message % {"route": route, "function": function.name}
+        return " " + _("The shortest such route is %s.") % route

@@ -1,0 +1,1 @@
+"""The demo bot: three flows and the handlers behind them."""
