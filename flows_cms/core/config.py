@@ -1,13 +1,14 @@
 """``FlowConfig``: a flow that has passed stage one, loaded as Pipecat loads it."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-import yaml
 from pydantic import ValidationError, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from . import fast_yaml
 from .parts import FlowDraft
 from .structure import structure_problems
 
@@ -30,9 +31,31 @@ class FlowConfig(FlowDraft):
         return self
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        return cls.model_validate(json.loads(text))
+    def from_file(cls, path: str | Path) -> Self:
+        """Load a ``.json`` file, or any other as YAML with ``!include``. For trusted files only."""
+        path = Path(path)
+        text = path.read_text(encoding="utf-8")
+        if path.suffix == ".json":
+            return cls.from_json(text)
+        return cls.from_yaml(text, base_dir=path.parent)
 
     @classmethod
-    def from_yaml(cls, text: str, *, base_dir: Path | None = None) -> Self:
-        return cls.model_validate(yaml.load(text, yaml.CSafeLoader))
+    def from_yaml(cls, text: str, base_dir: str | Path | None = None) -> Self:
+        """Load YAML. ``base_dir`` turns on ``!include``, which can then read any file at all."""
+        folder = None if base_dir is None else Path(base_dir)
+        return cls._load(lambda: fast_yaml.load(text, folder))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Load JSON."""
+        return cls._load(lambda: json.loads(text))
+
+    @classmethod
+    def _load(cls, parse: Callable[[], object]) -> Self:
+        try:
+            data = parse()
+        except RecursionError:
+            raise ValueError("The flow is nested too deeply to be read.") from None
+        if not isinstance(data, dict):
+            raise ValueError("A flow must be a mapping with 'initial_node' and 'nodes' at the top.")
+        return cls.model_validate(data)

@@ -1,0 +1,11 @@
+"""The strict reader behind the import command and the admin's import page.
+
+It accepts files as people write them, keeps their comments, and refuses whatever would be lost or
+changed on the way into the database, naming the file and line.
+"""
+
+from .limits import MAX_BYTES
+from .reader import Reading, read_file, read_text, read_upload
+from .report import ReadError
+
+__all__ = ["MAX_BYTES", "ReadError", "Reading", "read_file", "read_text", "read_upload"]

@@ -1,0 +1,58 @@
+"""Feeds JSON to a tree. The standard library judges the syntax, but keeps no line numbers."""
+
+import json
+import re
+from contextlib import suppress
+
+from ..i18n import gettext as _
+from ..storable import too_many_digits
+from .limits import MAX_VALUES, too_many_values
+from .report import refusal
+from .tree import UNREAD, Tree
+
+_TOKEN = re.compile(r'([\s,:]*+)("(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}]++|\Z)')
+
+
+def feed_json(tree: Tree, file: str, text: str) -> None:
+    _check_syntax(file, text)
+    place = (file, 1)
+    for found in _TOKEN.finditer(text):
+        gap, token = found.groups()
+        if "\n" in gap:
+            place = (file, place[1] + gap.count("\n"))
+        if token[:1] == '"' and "\\" not in token:
+            tree.add(token[1:-1], place)
+        elif token in ("{", "["):
+            tree.open({} if token == "{" else [], place)
+        elif token in ("}", "]"):
+            tree.close(place)
+        elif token:
+            try:
+                value = json.loads(token)
+            except ValueError:
+                tree.report.add("unstorable", place, too_many_digits())
+                tree.add(UNREAD, place)
+            else:
+                tree.scalar(value, value if isinstance(value, str) else token, place)
+
+
+def _check_syntax(file: str, text: str) -> None:
+    # The hooks drop everything but lists, so only those could fill the memory.
+    if text.count("[") > MAX_VALUES:
+        raise too_many_values((file, 0))
+    try:
+        with suppress(RecursionError):  # The tree refuses such depth, and knows the line.
+            json.loads(text, object_pairs_hook=len, parse_int=len, parse_float=len)
+    except json.JSONDecodeError as error:
+        rest, before = text[error.pos :], text[: error.pos].rstrip()
+        if error.msg == "Extra data":
+            fix = _("Keep one flow in a file, with nothing after its last '}'.")
+        elif rest.startswith(("//", "/*", "#")):
+            fix = _("JSON has no comments. Remove this one.")
+        elif "trailing comma" in error.msg or (before.endswith(",") and rest[:1] in ("]", "}")):
+            fix = _("Remove the comma after the last item.")
+        else:
+            fix = _("Check the commas, brackets and double quotes here.")
+        message = _("This is not valid JSON at column %(column)d (%(reason)s).")
+        message %= {"column": error.colno, "reason": error.msg.removesuffix(" at")}
+        raise refusal("syntax", (file, error.lineno), f"{message} {fix}") from None

@@ -1,0 +1,128 @@
+"""The three ways in: a file on disk, an upload, and pasted text."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+from .. import problems
+from ..config import FlowConfig
+from ..i18n import gettext as _
+from ..parts import Notes
+from ..storable import value_fault
+from .checks import checked
+from .comments import Found
+from .files import Files, Folder, Unavailable, decode
+from .json_text import feed_json
+from .limits import MAX_BYTES, too_large
+from .report import ReadError, Report, describe, refusal
+from .tree import Layout, Tree
+from .uploads import is_zip, open_upload
+from .yaml_errors import Mended
+from .yaml_text import YamlFeed
+
+# Each mended slip costs another pass, so a large file gets fewer of them.
+_MAX_BYTES_REREAD = 2_000_000
+_LOOKS_LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """A flow that can be stored unchanged, with its comments and what the import should say."""
+
+    config: FlowConfig
+    notes: Notes
+    remarks: tuple[str, ...]
+    name: str
+    _layout: Layout = field(repr=False, compare=False)
+
+    def locate(self, path: problems.Path) -> str:
+        """Where a problem's ``path`` is written, as "flow.yaml, line 12"."""
+        return describe(self._layout.place(path))
+
+
+def read_file(path: str | Path, *, root: str | Path | None = None) -> Reading:
+    """Read a flow whose includes lie in its own folder, or else below ``root``."""
+    path = Path(path)
+    files = Folder(path.parent, Path(root or path.parent))
+    try:
+        content = files.read(path.name)
+    except Unavailable as error:
+        raise refusal("unreadable", (str(path), 0), str(error)) from None
+    if is_zip(content):
+        return read_upload({path.name: content})
+    return _read(path.name, content, files, _name(PurePath(os.path.abspath(path))))
+
+
+def read_upload(files: Mapping[str, bytes]) -> Reading:
+    """Read one file, a flow together with the files it includes, or a zip of them."""
+    archive, flow = open_upload(files)
+    folder = "" if flow in files else PurePath(next(iter(files))).stem
+    return _read(flow, archive.read(flow), archive, _name(PurePath(folder, flow)))
+
+
+def read_text(text: str) -> Reading:
+    """Read pasted YAML or JSON."""
+    label = _("Pasted text")
+    try:
+        content = text.encode()
+    except UnicodeEncodeError as error:
+        place = (label, text.count("\n", 0, error.start) + 1)
+        raise refusal("unstorable", place, str(value_fault(text[error.start]))) from None
+    return _read(label, content, None, "")
+
+
+def _name(path: PurePath) -> str:
+    return (path.stem.lower() == "flow" and path.parent.name) or path.stem
+
+
+def _read(file: str, content: bytes, files: Files | None, name: str) -> Reading:
+    if len(content) > MAX_BYTES:
+        raise too_large((file, 0))
+    report = Report()
+    try:
+        tree, comments = _parse(file, decode(file, content), files, report)
+        config = checked(tree.layout, report)
+    except ReadError as error:
+        raise ReadError([*report.problems, *error.problems]) from None
+    if report.problems:
+        raise ReadError(report.problems)
+    notes = {owner: "\n".join(lines) for owner, lines in comments.items()}
+    return Reading(
+        config=config,
+        notes=Notes(
+            flow=notes.get(None, ""),
+            nodes={key: notes[key] for key, _node in config.all_nodes() if notes.get(key)},
+        ),
+        remarks=tuple(tree.remarks),
+        name=name,
+        _layout=tree.layout,
+    )
+
+
+def _parse(file: str, text: str, files: Files | None, report: Report) -> tuple[Tree, Found]:
+    mended: dict[str, str] = {}
+    reread = 0
+    while reread <= _MAX_BYTES_REREAD:
+        tree = Tree(file, report)
+        tree.grow(len(text.encode()), (file, 0))
+        if _is_json(file, text):
+            feed_json(tree, file, text)
+            return tree, {}
+        feed = YamlFeed(tree, files, mended)
+        try:
+            feed.feed(file, text)
+        except Mended as slip:
+            mended[slip.file] = slip.text
+            reread += tree.size
+        else:
+            return tree, feed.comments
+    raise ReadError([])
+
+
+def _is_json(file: str, text: str) -> bool:
+    suffix = PurePath(file).suffix.lower()
+    if suffix == ".json":
+        return bool(text.strip())
+    return suffix not in (".yaml", ".yml") and bool(_LOOKS_LIKE_JSON.match(text))

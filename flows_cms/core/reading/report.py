@@ -1,0 +1,57 @@
+"""What the reader has to say, and where in which file."""
+
+from dataclasses import replace
+from unicodedata import category
+
+from ..i18n import gettext as _
+from ..problems import FlowProblem, ProblemsError
+
+Place = tuple[str, int]
+"""A file's name and a line counted from 1, or 0 for the file as a whole."""
+
+MAX_PROBLEMS = 100
+_LONGEST_MESSAGE = 1000
+
+
+class ReadError(ProblemsError):
+    """A file cannot be imported. Each problem's message starts with the file and line."""
+
+
+def describe(place: Place) -> str:
+    file, line = place
+    return _("%(file)s, line %(line)d") % {"file": file, "line": line} if line else file
+
+
+def placed(place: Place, message: str) -> str:
+    """The message after its place, fit for a terminal whatever it quotes from the file."""
+    text = f"{describe(place)}: {message}"
+    if len(text) > _LONGEST_MESSAGE:
+        text = f"{text[: _LONGEST_MESSAGE // 2]}…{text[-_LONGEST_MESSAGE // 2 :]}"
+    return "".join(ascii(c)[1:-1] if category(c) in ("Cc", "Cs") else c for c in text)
+
+
+def refusal(code: str, place: Place, message: str) -> ReadError:
+    """The error for a problem that ends the reading."""
+    return ReadError([FlowProblem(code, placed(place, message))])
+
+
+class Report:
+    """Collects problems, so that they can be raised together in the order of the file."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Place, str], FlowProblem] = {}
+
+    def add(self, code: str, place: Place, message: str) -> None:
+        self.add_problem(place, FlowProblem(code, message))
+
+    def add_problem(self, place: Place, problem: FlowProblem) -> None:
+        """Raises ``ReadError`` once there are more problems than anyone would read."""
+        if len(self._found) == MAX_PROBLEMS:
+            message = _("There are more problems. Fix these first, then import again.")
+            raise refusal("too_many_problems", place, message)
+        message = placed(place, problem.message)
+        self._found.setdefault((place, message), replace(problem, message=message))
+
+    @property
+    def problems(self) -> list[FlowProblem]:
+        return [self._found[key] for key in sorted(self._found, key=lambda key: key[0])]

@@ -1,0 +1,25 @@
+"""What YAML 1.1 makes of a scalar, by PyYAML's own rules."""
+
+import yaml
+
+_RESOLVERS = yaml.SafeLoader.yaml_implicit_resolvers
+_CONSTRUCTOR = yaml.constructor.SafeConstructor()
+
+MERGE_TAG = "tag:yaml.org,2002:merge"
+VALUE_TAG = "tag:yaml.org,2002:value"
+
+
+def plain_tag(written: str) -> str | None:
+    """The tag that an unquoted scalar takes, or None if it is text."""
+    for tag, pattern in _RESOLVERS.get(written[:1], ()):
+        if pattern.match(written):
+            return str(tag)
+    return None
+
+
+def construct(tag: str, written: str) -> object:
+    """The scalar's value. Raises ``ValueError`` if it has none, as with the date 2025-13-45."""
+    try:
+        return _CONSTRUCTOR.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, written))
+    except (yaml.YAMLError, LookupError, AttributeError, OverflowError) as error:
+        raise ValueError(written) from error

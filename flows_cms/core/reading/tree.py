@@ -1,0 +1,244 @@
+"""Builds a document's data from what a parser meets, remembering the line of everything."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..i18n import gettext as _
+from ..parts import NodeKey, case_key
+from ..problems import Path
+from ..storable import MAX_DEPTH, too_deep, value_fault
+from .limits import MAX_BYTES, MAX_NODES, MAX_VALUES, too_large, too_many_nodes, too_many_values
+from .report import Place, Report, placed, refusal
+
+UNREAD = object()
+"""Stands for a value whose problem has been reported, so that it causes no second one."""
+
+MERGE = object()
+"""YAML's ``<<`` key."""
+
+_AWAITED = object()
+
+
+class Layout:
+    """The data, and where each of its keys and list items was written."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.top: list[Any] = []
+        # Keyed by id(). Holding the container keeps its id from being used again.
+        self._places: dict[int, tuple[object, dict[Any, Place]]] = {}
+
+    @property
+    def data(self) -> Any:
+        return self.top[0] if self.top else None
+
+    def places(self, container: object) -> dict[Any, Place]:
+        return self._places.setdefault(id(container), (container, {}))[1]
+
+    def place(self, path: Path) -> Place:
+        """Where ``path`` is written, or else the nearest thing that holds it."""
+        value, place = self.data, self.places(self.top).get(0, (self.file, 1))
+        for step in path:
+            if step not in (places := self.places(value)):
+                break
+            value, place = value[step], places[step]
+        return place
+
+
+@dataclass(slots=True)
+class _Open:
+    """A mapping or list that is being filled. ``key`` is the one whose value comes next."""
+
+    container: Any
+    places: dict[Any, Place]
+    path: Path
+    key: Any
+    deepest: int
+    holds_nodes: bool = False
+    cases: dict[object, str] | None = None
+    merged: list[dict[str, Any]] | None = None
+
+
+class Reusable(NamedTuple):
+    """A value that an alias or a second include may repeat, with what each repeat costs."""
+
+    value: object
+    size: int
+    values: int
+    height: int
+
+
+class Tree:
+    """Takes a document in reading order. Raises ``ReadError`` as soon as it passes a limit."""
+
+    def __init__(self, file: str, report: Report) -> None:
+        self.layout = Layout(file)
+        self.report = report
+        self.remarks: list[str] = []
+        self.node: NodeKey | None = None
+        self.size = self.values = self._nodes = 0
+        self._open = _Open(self.layout.top, self.layout.places(self.layout.top), (), None, 0)
+        self._outer: list[_Open] = []
+
+    @property
+    def awaits_key(self) -> bool:
+        return self._open.key is _AWAITED
+
+    @property
+    def path(self) -> Path:
+        """The path that the next value will have."""
+        current = self._open
+        if not self._outer or current.key is MERGE:
+            return current.path
+        if current.key is not None:
+            return (*current.path, current.key)
+        if self._outer[-1].key is MERGE:
+            return current.path
+        return (*current.path, len(current.container))
+
+    def grow(self, size: int, place: Place) -> None:
+        self.size += size
+        if self.size > MAX_BYTES:
+            raise too_large(place)
+
+    def open(self, container: dict[str, Any] | list[Any], place: Place) -> None:
+        depth = len(self._outer) + 1
+        if depth > MAX_DEPTH:
+            raise refusal("too_deep", place, too_deep())
+        self._expect_value(place)
+        path, parent = self.path, self._open
+        if parent.key is None:
+            parent.places[len(parent.container)] = place
+        self._outer.append(parent)
+        self._open = _Open(container, self.layout.places(container), path, None, depth)
+        if isinstance(container, dict):
+            self._open.key = _AWAITED
+            match path:
+                case ("nodes",) | ("flows", _, "nodes"):
+                    self._open.holds_nodes = True
+                case (*start, int(), "transition_to", "cases") if _lists_functions(tuple(start)):
+                    self._open.cases = {}
+
+    def close(self, place: Place) -> tuple[object, int]:
+        """Finish the innermost mapping or list. Returns it, and how many levels it has."""
+        done, self._open = self._open, self._outer.pop()
+        if done.merged:
+            self._merge(done.container, done.merged)
+        if done.holds_nodes:
+            self.node = None
+        self._open.deepest = max(self._open.deepest, done.deepest)
+        self.add(done.container, place)
+        return done.container, done.deepest - len(self._outer)
+
+    def scalar(self, value: object, written: str, place: Place) -> None:
+        """Take a key or value that may be unstorable. ``written`` is its spelling in the file."""
+        if self.awaits_key:
+            if self._open.cases is None and not isinstance(value, str) and value is not MERGE:
+                message = _("YAML does not read the key '%(key)s' as text. Write \"%(key)s\".")
+                self.report.add("unquoted_key", place, message % {"key": written})
+                value = written
+            if isinstance(value, str | int) and (fault := value_fault(value)):
+                self.report.add("unstorable", place, fault)
+                value = ascii(written)
+        elif fault := value_fault(value):
+            self.report.add("unstorable", place, fault)
+            value = UNREAD
+        self.add(value, place, written)
+
+    def add(self, value: Any, place: Place, written: str = "") -> None:
+        """Take a key or value that is known to be storable."""
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise too_many_values(place)
+        current = self._open
+        key = current.key
+        if key is _AWAITED:
+            if value is not MERGE and current.cases is not None:
+                value = self._case(current.cases, value, written or value, place)
+            elif value in current.places:
+                self._duplicate("<<" if value is MERGE else value, current.places[value], place)
+            if current.holds_nodes and value is not MERGE:
+                self._enter_node((*current.path, value), place)
+            current.key = value
+            current.places[value] = place
+        elif key is None:
+            current.places.setdefault(len(current.container), place)
+            current.container.append(value)
+        else:
+            current.key = _AWAITED
+            if key is not MERGE:
+                current.container[key] = value
+                return
+            current.merged = value if isinstance(value, list) else [value]
+            if not all(isinstance(item, dict) for item in current.merged):
+                current.merged = None
+                message = _(
+                    "'<<' copies the keys of a mapping. Follow it with one, as '<<: *name'."
+                )
+                if value is not UNREAD:
+                    self.report.add("syntax", place, message)
+
+    def repeat(self, reusable: Reusable, place: Place) -> None:
+        self.grow(reusable.size, place)
+        self.values += reusable.values - 1
+        depth = len(self._outer) + reusable.height
+        if depth > MAX_DEPTH:
+            raise refusal("too_deep", place, too_deep())
+        self._open.deepest = max(self._open.deepest, depth)
+        self._expect_value(place)
+        self.add(reusable.value, place)
+
+    def _expect_value(self, place: Place) -> None:
+        if self._open.key is _AWAITED:
+            message = _("A key must be text. If this is text, put it in quotes.")
+            raise refusal("syntax", place, message)
+
+    def _enter_node(self, path: Path, place: Place) -> None:
+        self.node = NodeKey.split(path)[0]
+        self._nodes += 1
+        if self._nodes > MAX_NODES:
+            raise too_many_nodes(place)
+
+    def _duplicate(self, key: str, first: Place, place: Place) -> None:
+        message = _(
+            "The key '%(key)s' is a duplicate of the one on line %(line)d, which would be lost. "
+            "Rename or remove one of the two."
+        )
+        self.report.add("duplicate_key", place, message % {"key": key, "line": first[1]})
+
+    def _case(self, seen: dict[object, str], value: object, written: str, place: Place) -> str:
+        """The text that Pipecat makes of a case's key."""
+        text = case_key(value)
+        names = {"written": written, "text": text}
+        # Values are compared as well as texts, since 1, 1.0 and true are one key to Python.
+        if (twin := seen.get(text, seen.get(value))) is not None:
+            message = _(
+                "The case '%(written)s' is read as a duplicate of the one on line %(line)d, which "
+                "would be lost. Remove one, or put both in quotes if they are meant to differ."
+            )
+            line = self._open.places[twin][1]
+            self.report.add("duplicate_key", place, message % (names | {"line": line}))
+        elif text != case_key(written):
+            message = _(
+                "YAML reads the case %(written)s as '%(text)s', and so does Pipecat. "
+                "If the tool returns the text '%(written)s', write \"%(written)s\"."
+            )
+            self.remarks.append(placed(place, message % names))
+        seen[text] = seen[value] = text
+        return text
+
+    def _merge(self, mapping: dict[str, Any], sources: list[dict[str, Any]]) -> None:
+        """Merged keys come first. The mapping's own values win, and then the earliest source's."""
+        own, places = dict(mapping), self.layout.places(mapping)
+        own_places = dict(places)
+        mapping.clear()
+        for source in reversed(sources):
+            mapping.update(source)
+            places.update(self.layout.places(source))
+        mapping.update(own)
+        places.update(own_places)
+
+
+def _lists_functions(path: Path) -> bool:
+    node, inside = NodeKey.split(path)
+    return inside == (("functions",) if node else ("global_functions",))

@@ -1,0 +1,249 @@
+"""Feeds YAML to a tree, following its aliases and includes."""
+
+from typing import Any
+
+import yaml
+
+from ..fast_yaml import INCLUDE
+from ..i18n import gettext as _
+from ..storable import MAX_DEPTH, too_deep
+from .comments import Comments, Found
+from .files import Files, Unavailable, decode
+from .limits import MAX_BYTES, MAX_FILES, too_large, too_many_files
+from .prose import spoilt_by_yaml
+from .report import Place, placed, refusal
+from .scalars import MERGE_TAG, VALUE_TAG, construct, plain_tag
+from .tree import MERGE, UNREAD, Reusable, Tree
+from .yaml_errors import check_characters, explain
+
+_COLLECTION_TAGS = (None, "!", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq")
+_UNREAD = Reusable(UNREAD, 0, 1, 0)
+
+Built = tuple[object, int]
+"""A value, and how many levels of nesting it has."""
+
+
+class YamlFeed:
+    """One pass over a flow and the files it includes. ``mended`` overrides their text."""
+
+    def __init__(self, tree: Tree, files: Files | None, mended: dict[str, str]) -> None:
+        self.tree, self.files, self.mended = tree, files, mended
+        self.comments: Found = {}
+        self._chain: list[str] = []
+        self._names: dict[tuple[str, str], str] = {}
+        self._included: dict[str, Reusable] = {}
+
+    def feed(self, file: str, text: str) -> Built:
+        text = self.mended.get(file, text).lstrip("\ufeff")
+        check_characters(file, text)
+        self._chain.append(file)
+        try:
+            built = _File(self, file, text).feed()
+        except yaml.MarkedYAMLError as error:
+            raise explain(error, file, text, self.tree.report) from None
+        self._chain.pop()
+        return built
+
+    def include(self, reference: str, place: Place) -> Built:
+        tree = self.tree
+        try:
+            if self.files is None:
+                raise Unavailable(_("Pasted text cannot use !include. Upload the files instead."))
+            name = self._find(self.files, reference, place)
+            if name not in self._included:
+                return self._first_include(name, self.files.read(name), place)
+            reusable = self._included[name]
+        except Unavailable as error:
+            tree.report.add("bad_include", place, str(error))
+            reusable = _UNREAD
+        tree.repeat(reusable, place)
+        return reusable.value, reusable.height
+
+    def _find(self, files: Files, reference: str, place: Place) -> str:
+        if not reference or "\0" in reference:
+            raise Unavailable(_("!include must be followed by the path of a file."))
+        if (key := (reference, place[0])) not in self._names:
+            if len(self._names) == MAX_FILES:
+                raise too_many_files(place)
+            self._names[key] = files.find(*key)
+        name = self._names[key]
+        if name in self._chain:
+            cycle = " -> ".join([*self._chain[self._chain.index(name) :], name])
+            raise Unavailable(_("The includes form a cycle: %s. Remove one of them.") % cycle)
+        if len(self._chain) > MAX_DEPTH:
+            raise refusal("too_deep", place, too_deep())
+        return name
+
+    def _first_include(self, name: str, content: bytes, place: Place) -> Built:
+        tree = self.tree
+        size, values = tree.size, tree.values
+        if len(content) > MAX_BYTES:
+            raise too_large(place)
+        tree.grow(len(content), place)
+        text = decode(name, content)
+        if spoilt_by_yaml(name, text, tree.path):
+            message = _(
+                "'%s' was taken as written. Pipecat would read it as YAML, and fail or cut it short."
+            )
+            tree.remarks.append(placed(place, message % name))
+            tree.scalar(text, text, (name, text.count("\n", 0, max(text.find("\0"), 0)) + 1))
+            built: Built = text, 0
+        else:
+            built = self.feed(name, text)
+        self._included[name] = Reusable(built[0], tree.size - size, tree.values - values, built[1])
+        return built
+
+
+class _File:
+    """One file's events, each passed to the tree."""
+
+    def __init__(self, feed: YamlFeed, name: str, text: str) -> None:
+        self.include, self.tree = feed.include, feed.tree
+        self.name, self.text = name, text
+        self.next_event: Any = yaml.CSafeLoader(text).get_event
+        self.comments = Comments(text, self.tree.node, feed.comments)
+        # A scalar is kept as its event, to be judged anew as a key or as a value.
+        self.anchors: dict[str, Reusable | yaml.ScalarEvent | None] = {}
+
+    def feed(self) -> Built:
+        around = self.tree.node
+        documents = 0
+        built: Built = None, 0
+        while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
+                documents += 1
+                first = self.next_event()
+                if documents == 1:
+                    built = self._value(first)
+                # A closing "---" starts an empty document, and nothing is lost by ignoring it.
+                elif getattr(first, "value", None) != "":
+                    message = _("A second document starts here. Give each flow a file of its own.")
+                    raise refusal("several_documents", self._place(event), message)
+        if not documents:
+            self.tree.add(None, (self.name, 1))
+        self.comments.finish(around)
+        return built
+
+    def _place(self, event: Any) -> Place:
+        return self.name, event.start_mark.line + 1
+
+    def _value(self, event: Any) -> Built:
+        kind, place = type(event), (self.name, event.start_mark.line + 1)
+        if kind is yaml.AliasEvent:
+            return self._alias(event.anchor, place)
+        if event.anchor is not None:
+            return self._anchored(event, place)
+        if kind is not yaml.ScalarEvent:
+            return self._collection(event, place)[0]
+        tree, comments = self.tree, self.comments
+        if event.tag == INCLUDE:
+            comments.reach(event, tree.node)
+            return self._scalar(event, place)
+        built = self._scalar(event, place)
+        if event.end_mark.index > comments.next_hash or tree.node is not comments.node:
+            comments.reach(event, tree.node)
+        if not event.style and event.end_mark.index + 1 == comments.next_hash:
+            self._remark_on_cut(event)
+        return built
+
+    def _scalar(self, event: Any, place: Place) -> Built:
+        tree, written, tag = self.tree, event.value, event.tag
+        if tag is None or tag == "!":
+            tag = plain_tag(written) if event.implicit[0] else None
+        if tag is None:
+            value = written
+            if event.style != '"':  # Only an escape can spell what cannot be stored.
+                tree.add(value, place)
+                return value, 0
+        elif tag in (MERGE_TAG, VALUE_TAG):
+            value = MERGE if tag == MERGE_TAG and tree.awaits_key else written
+            tree.add(value, place)
+            return value, 0
+        elif tag == INCLUDE and not tree.awaits_key:
+            return self.include(written, place)
+        else:
+            try:
+                value = construct(tag, written)
+            except ValueError:
+                if event.tag:
+                    self._refuse_tag(tag, place)
+                else:
+                    message = _(
+                        "YAML takes this for a date or number, but cannot read it. Quote it."
+                    )
+                    tree.report.add("unstorable", place, message)
+                tree.add(written if tree.awaits_key else UNREAD, place)
+                return UNREAD, 0
+        tree.scalar(value, written, place)
+        return value, 0
+
+    def _collection(self, event: Any, place: Place) -> tuple[Built, int]:
+        """The mapping or list that starts at ``event``, and the index at which it ends."""
+        if event.flow_style and self.text.startswith("{{", event.start_mark.index):
+            raise yaml.MarkedYAMLError(problem="found '{{'", problem_mark=event.start_mark)
+        if event.tag not in _COLLECTION_TAGS:
+            self._refuse_tag(event.tag, place)
+        is_mapping = type(event) is yaml.MappingStartEvent
+        end = yaml.MappingEndEvent if is_mapping else yaml.SequenceEndEvent
+        self.tree.open({} if is_mapping else [], place)
+        while type(event := self.next_event()) is not end:
+            self._value(event)
+        return self.tree.close(place), event.end_mark.index
+
+    def _anchored(self, event: Any, place: Place) -> Built:
+        tree, anchor = self.tree, event.anchor
+        if anchor in self.anchors:
+            message = _("The anchor '&%s' is set twice. Rename one of the two.")
+            tree.report.add("syntax", place, message % anchor)
+        if type(event) is yaml.ScalarEvent:
+            self.anchors[anchor] = bare = yaml.ScalarEvent(
+                None,
+                event.tag,
+                event.implicit,
+                event.value,
+                event.start_mark,
+                event.end_mark,
+                event.style,
+            )
+            return self._value(bare)
+        self.anchors[anchor] = None
+        size, values = tree.size, tree.values
+        (value, height), end = self._collection(event, place)
+        size = tree.size - size + len(self.text[event.start_mark.index : end].encode())
+        self.anchors[anchor] = Reusable(value, size, tree.values - values, height)
+        return value, height
+
+    def _alias(self, anchor: str, place: Place) -> Built:
+        target = self.anchors.get(anchor)
+        if isinstance(target, yaml.ScalarEvent):
+            self.tree.grow(len(target.value.encode()), place)
+            return self._scalar(target, place)
+        if target is None:
+            if anchor in self.anchors:
+                message = _("'*%(name)s' stands inside '&%(name)s', so it never ends. Remove it.")
+            else:
+                message = _(
+                    "'*%(name)s' repeats an anchor '&%(name)s', but there is none above it in this "
+                    "file. If it is text, put it in quotes."
+                )
+            self.tree.report.add("syntax", place, message % {"name": anchor})
+            target = _UNREAD
+        self.tree.repeat(target, place)
+        return target.value, target.height
+
+    def _refuse_tag(self, tag: str, place: Place) -> None:
+        message = _(
+            "The tag '%s' cannot be used here. Remove it, or put the value in quotes if it is "
+            "text. To include a file, write '!include' and its path as a value."
+        )
+        self.tree.report.add("unstorable", place, message % tag.replace("tag:yaml.org,2002:", "!!"))
+
+    def _remark_on_cut(self, event: Any) -> None:
+        """Point out text such as ``Press #1``, where the writer hardly meant a comment."""
+        start = event.end_mark.index
+        if event.value and self.text[start] == " " and self.text[start + 2 : start + 3].isalnum():
+            message = _(
+                "The value ends at '#', where YAML starts a comment. "
+                "If the rest belongs to it, put the whole value in quotes."
+            )
+            self.tree.remarks.append(placed((self.name, event.end_mark.line + 1), message))
