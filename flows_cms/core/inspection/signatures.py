@@ -21,8 +21,13 @@ UNREAD = Writes(incomplete=True)
 _LISTS_CHOICES = (1, 19)
 
 
-def describe(found: Sequence[object], pipecat_version: str | None = None) -> Handler:
-    """What the objects found under one name amount to. Its writes and results are left unread."""
+def describe(
+    found: Sequence[object], pipecat_version: str | None = None, *, listed: bool = False
+) -> Handler:
+    """What the objects found under one name amount to. Its writes and results are left unread.
+
+    ``listed`` says that the name was put in a mapping by hand, and so is no stray import.
+    """
     target, *others = found
     if others:
         return Handler(fault="ambiguous")
@@ -32,7 +37,7 @@ def describe(found: Sequence[object], pipecat_version: str | None = None) -> Han
     checks_choices = not pipecat_version or release(pipecat_version) >= _LISTS_CHOICES
     tool_fault = _tool_fault(target, signature, checks_choices)
     action_fault = _action_fault(target, signature)
-    if signature is None or (tool_fault and not _looks_like_action_handler(target, signature)):
+    if signature is None or (tool_fault and not _is_action_handler(target, signature, listed)):
         return Handler(tool_fault=tool_fault, action_fault=action_fault, hidden=True, writes=UNREAD)
     description, notes = parse_docstring(inspect.getdoc(target) or "")
     return Handler(
@@ -161,12 +166,12 @@ def _never_awaitable(target: object) -> bool:
     )
 
 
-def _looks_like_action_handler(target: object, signature: inspect.Signature) -> bool:
+def _is_action_handler(target: object, signature: inspect.Signature, listed: bool) -> bool:
     """Any callable may be named as a handler, so only its parameters can say that it is one."""
     parameters = list(signature.parameters.values())
     if isinstance(target, type) or not parameters or parameters[0].name == MANAGER:
         return False
-    takes_action = parameters[0].name.strip("_").startswith("action")
+    takes_action = listed or parameters[0].name.strip("_").startswith("action")
     if len(parameters) == 1:
         return takes_action
     second = parameters[1]
