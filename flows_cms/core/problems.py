@@ -29,6 +29,10 @@ class FlowProblem:
     severity: Severity = "error"
     path: Path = ()
 
+    def as_json(self) -> dict[str, str | None]:
+        names = ("code", "severity", "node", "function", "message")
+        return {name: getattr(self, name) for name in names}
+
 
 class FlowError(Exception):
     """The base of this package's errors. The message is fit to show to a user."""

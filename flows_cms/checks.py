@@ -1,0 +1,63 @@
+"""System checks for mistakes in the handler registry."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.apps import apps
+from django.core.checks import CheckMessage, Error, Warning
+from pydantic import ValidationError
+
+from . import registry
+from .conf import read_settings
+from .core.manifest import Manifest
+from .core.problems import FlowError
+
+
+def check_bots(**kwargs: Any) -> list[CheckMessage]:
+    messages = [*_installed_apps(), *_shape()]
+    if not messages:
+        messages += _imports()
+        for name, manifest in registry.manifests().items():
+            messages += _handlers(name, manifest)
+    return messages
+
+
+def _installed_apps() -> Iterator[CheckMessage]:
+    if not apps.is_installed("django_jsonform"):
+        yield Error("Add 'django_jsonform' to INSTALLED_APPS.", id="flows_cms.E001")
+
+
+def _shape() -> Iterator[CheckMessage]:
+    try:
+        read_settings()
+    except ValidationError as error:
+        for detail in error.errors():
+            place = "".join(f"[{part!r}]" for part in detail["loc"])
+            yield Error(
+                f"FLOWS_CMS{place}: {detail['msg']}.",
+                hint="BOTS maps each bot's name to its HANDLERS (a list), and optionally its "
+                "SESSION_FACTS, ACTION_TYPES and STATE_WRITES.",
+                id="flows_cms.E002",
+            )
+
+
+def _imports() -> Iterator[CheckMessage]:
+    for name, bot in registry.configured().items():
+        if isinstance(bot, FlowError):
+            yield Error(f"FLOWS_CMS['BOTS'][{name!r}]: {bot}", id="flows_cms.E003")
+        if name in registry.registered():
+            yield Error(
+                f"The bot {name!r} is both in FLOWS_CMS and passed to register().",
+                hint="Keep one of the two.",
+                id="flows_cms.E004",
+            )
+
+
+def _handlers(bot: str, manifest: Manifest) -> Iterator[CheckMessage]:
+    for name, handler in manifest.handlers.items():
+        if handler.fault == "ambiguous" and not (handler.tool_fault and handler.action_fault):
+            yield Warning(
+                f"The bot {bot!r} has different handlers named {name!r}, so no flow can use it.",
+                hint="Rename or remove all but one.",
+                id="flows_cms.W001",
+            )

@@ -1,0 +1,29 @@
+"""The shape of the ``FLOWS_CMS`` setting."""
+
+from typing import Annotated, Any
+
+from django.conf import settings
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+BOT_NAME_LENGTH = 100
+BotName = Annotated[str, StringConstraints(pattern=r"^[-a-zA-Z0-9_]+$", max_length=BOT_NAME_LENGTH)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=str.upper)
+
+
+class BotSettings(Section):
+    handlers: list[Any]
+    session_facts: list[str] = Field(default_factory=list)
+    action_types: list[str] = Field(default_factory=list)
+    state_writes: dict[str, list[str]] = Field(default_factory=dict)
+
+
+class Settings(Section):
+    bots: dict[BotName, BotSettings] = Field(default_factory=dict)
+
+
+def read_settings() -> Settings:
+    """Raises pydantic's ``ValidationError``, which the system checks report."""
+    return Settings.model_validate(getattr(settings, "FLOWS_CMS", {}))

@@ -1,0 +1,87 @@
+"""Find and replace across the words of many flows, as one step that can be undone."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from ..core.parts import NO_NOTES, FlowDraft
+from ..core.problems import FlowError, ProblemsError
+from ..core.structure import structure_problems
+from ..core.wording import Search, Words
+from ..models import Flow, KeptDraft
+from ..models.loading import load_rows
+from ..serializer import Draft
+from .drafts import Editor, replace_draft
+
+
+class Match(NamedTuple):
+    flow: Flow
+    draft: Draft
+    hits: list[Words]
+
+
+def find(flows: QuerySet[Flow], search: Search) -> list[Match]:
+    """The flows whose drafts hold the text, in the same few queries however many there are."""
+    found = list(flows)
+    rows = load_rows([flow.pk for flow in found])
+    drafts = ((flow, Draft(rows.pop(flow.pk))) for flow in found)
+    matches = (Match(flow, draft, search.hits(draft.document)) for flow, draft in drafts)
+    return [match for match in matches if match.hits]
+
+
+def replace_token(matches: Iterable[Match]) -> str:
+    """Identifies the hits that a preview showed."""
+    shown = [(match.flow.pk, hit.path, hit.text) for match in matches for hit in match.hits]
+    return sha256(repr(shown).encode()).hexdigest()
+
+
+@transaction.atomic
+def replace(
+    flows: QuerySet[Flow], search: Search, replacement: str, *, previewed: str, editor: Editor
+) -> UUID:
+    """Replace every hit, or none, and return the step to give to ``undo``."""
+    _lock(flows)
+    matches = find(flows, search)
+    if replace_token(matches) != previewed:
+        raise FlowError(_("The text has changed since this preview. Look again, then confirm."))
+    step = uuid4()
+    reason = _("Before replacing '%(old)s' with '%(new)s'") % {
+        "old": search.text,
+        "new": replacement,
+    }
+    for flow, draft, _hits in matches:
+        document = search.replaced(draft.document, replacement)
+        # Words name no tools, so only stage one can change its verdict.
+        known = set(structure_problems(draft.flow))
+        problems = structure_problems(FlowDraft.model_validate(document))
+        if introduced := [problem for problem in problems if problem not in known]:
+            raise ProblemsError(introduced)
+        replace_draft(flow, draft, document, NO_NOTES, reason=reason, editor=editor, step=step)
+    return step
+
+
+@transaction.atomic
+def undo(step: UUID, editor: Editor) -> None:
+    """Bring back every draft that a step replaced, unless one has been edited since."""
+    _lock(Flow.objects.filter(kept_drafts__step=step))
+    for kept in KeptDraft.objects.filter(step=step).select_related("flow"):
+        draft = kept.flow.draft()
+        if draft.served.digest != kept.replaced_by:
+            message = _(
+                "'%s' has been edited since, so nothing was undone. Its history page can still "
+                "bring back the earlier draft."
+            )
+            raise FlowError(message % kept.flow)
+        reason = _("Before undoing a replacement")
+        replace_draft(kept.flow, draft, kept.document(), NO_NOTES, reason=reason, editor=editor)
+
+
+def _lock(flows: QuerySet[Flow]) -> None:
+    # Taking the locks in one order keeps two such steps from waiting on each other.
+    ordered = flows.order_by("pk").select_for_update(of=["self"]).values("pk")
+    Flow.objects.filter(pk__in=ordered).lock()

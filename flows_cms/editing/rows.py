@@ -1,0 +1,206 @@
+"""Makes a flow's rows match a document. The reverse of the serializer."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import Model
+from django.utils import timezone
+
+from ..core.diff import changes
+from ..core.parts import ACTION_LISTS, RETURN, Document, NodeKey, Notes, document_nodes
+from ..core.served import compact_json
+from ..models import Action, Case, Flow, Function, Message, Node, Subflow
+from ..serializer import Draft
+
+BATCH = 2000
+
+Values = dict[str, Any]
+
+
+class Table:
+    """One model's stored rows, being turned into the wanted ones.
+
+    A wanted row takes over the stored row with the same ``identity``, so ids survive.
+    """
+
+    def __init__(self, model: type[Model], stored: Iterable[Any], *identity: str) -> None:
+        self.model, self.identity = model, identity
+        rows = sorted(stored)
+        self.unclaimed = dict(zip(_numbered(map(attrgetter(*identity), rows)), rows, strict=True))
+
+    def write(self, wanted: Sequence[Values], **of_new_rows: Any) -> list[int]:
+        """Insert or update, in a few queries, and return the wanted rows' ids."""
+        keys = _numbered(self._key(values) for values in wanted)
+        ids: list[Any] = []
+        new, changed = {}, []
+        for index, (key, values) in enumerate(zip(keys, wanted, strict=True)):
+            stored = self.unclaimed.pop(key, None)
+            ids.append(stored and stored.id)
+            if stored is None:
+                new[index] = self.model(**values, **of_new_rows)
+            elif any(getattr(stored, name, value) != value for name, value in values.items()):
+                changed.append(self.model(id=stored.id, **values, **of_new_rows))
+        manager = self.model._base_manager
+        if changed:
+            # An upsert is one plain statement, where bulk_update() builds a CASE for each row.
+            manager.bulk_create(
+                changed, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=wanted[0]
+            )
+        manager.bulk_create(new.values(), BATCH)
+        for index, row in new.items():
+            ids[index] = row.pk
+        return ids
+
+    def unclaimed_ids(self) -> list[int]:
+        return [row.id for row in self.unclaimed.values()]
+
+    def _key(self, values: Values) -> Hashable:
+        key = tuple(values[name] for name in self.identity)
+        return key if len(key) > 1 else key[0]
+
+
+def write_rows(flow: Flow, stored: Draft, document: Document, notes: Notes, author: str) -> None:
+    """Replace the ``stored`` draft of a locked flow. The document may be half built."""
+    subflows = Table(Subflow, stored.rows.subflows, "name")
+    names = list(document.get("flows", ()))
+    wanted = [{"name": name, "position": position} for position, name in enumerate(names)]
+    subflow_ids = dict(zip(names, subflows.write(wanted, flow_id=flow.pk), strict=True))
+
+    nodes = Table(Node, stored.rows.nodes, "subflow_id", "name")
+    node_ids = _write_nodes(nodes, flow, stored, document, notes, subflow_ids)
+    parts = _write_parts(flow, stored, document, node_ids)
+
+    for table in parts:
+        ids = table.unclaimed_ids()
+        for start in range(0, len(ids), BATCH):
+            table.model._base_manager.filter(pk__in=ids[start : start + BATCH]).delete()
+    for table in (nodes, subflows):
+        table.model._base_manager.filter(pk__in=table.unclaimed_ids()).delete()
+
+    edited = {"edited_by": author, "edited_at": timezone.now()}
+    keys = (change.key for change in changes(stored.document, document) if change.new)
+    Node._base_manager.filter(pk__in=[node_ids[key] for key in keys if key]).update(**edited)
+    Flow.objects.filter(pk=flow.pk).touch(notes=notes.flow, **edited)
+
+
+def _write_nodes(
+    table: Table,
+    flow: Flow,
+    stored: Draft,
+    document: Document,
+    notes: Notes,
+    subflow_ids: dict[str, int],
+) -> dict[NodeKey, int]:
+    nodes = dict(document_nodes(document))
+    scopes = {None: document, **document.get("flows", {})}
+    starts = {NodeKey(name, scope["initial_node"]) for name, scope in scopes.items()}
+    # Two nodes cannot be the start at once, even within a statement.
+    former = [row.id for key, row in stored.nodes.items() if row.is_initial and key not in starts]
+    Node._base_manager.filter(pk__in=former).update(is_initial=False)
+    wanted = [
+        {
+            "position": position,
+            "subflow_id": subflow_ids.get(key.subflow or ""),
+            "name": key.name,
+            "is_initial": key in starts,
+            "role_message": node.get("role_message"),
+            "context_strategy": node.get("context_strategy", ""),
+            "respond_immediately": node.get("respond_immediately", True),
+            "runs_id": subflow_ids.get(node.get("flow", "")),
+            "metadata": _metadata(node),
+            "notes": notes.nodes.get(key, ""),
+        }
+        for position, (key, node) in enumerate(nodes.items())
+    ]
+    ids = dict(zip(nodes, table.write(wanted, flow_id=flow.pk), strict=True))
+    returning = []
+    for key, node in nodes.items():
+        target = ids.get(NodeKey(None, node["return_to"])) if "return_to" in node else None
+        if target != (stored.nodes[key].return_to_id if key in stored.nodes else None):
+            returning.append(Node(id=ids[key], return_to_id=target))
+    Node._base_manager.bulk_update(returning, ["return_to"], BATCH)
+    return ids
+
+
+def _write_parts(
+    flow: Flow, stored: Draft, document: Document, node_ids: dict[NodeKey, int]
+) -> list[Table]:
+    """Write what nodes hold, and return the tables in the order in which to delete from them."""
+    messages: list[Values] = []
+    actions: list[Values] = []
+    functions: list[tuple[str | None, dict[str, Any], Values]] = [
+        (None, function, {"position": position, "node_id": None, "flow_id": flow.pk})
+        for position, function in enumerate(document.get("global_functions", ()))
+    ]
+    for key, node in document_nodes(document):
+        node_id = node_ids[key]
+        for position, message in enumerate(node.get("task_messages", ())):
+            messages.append({"position": position, "node_id": node_id, **message})
+        for position, function in enumerate(node.get("functions", ())):
+            owner = {"position": position, "node_id": node_id, "flow_id": None}
+            functions.append((key.subflow, function, owner))
+        for when in ACTION_LISTS:
+            for position, action in enumerate(node.get(when, ())):
+                actions.append({"position": position, "node_id": node_id, **_action(when, action)})
+
+    function_table = Table(Function, stored.rows.functions, "node_id", "name")
+    function_ids = function_table.write(
+        [owner | _function(function, scope, node_ids) for scope, function, owner in functions]
+    )
+    cases = [
+        {
+            "position": position,
+            "function_id": function_id,
+            "value": value,
+            "target_id": node_ids.get(NodeKey(scope, target)),
+        }
+        for function_id, (scope, function, _owner) in zip(function_ids, functions, strict=True)
+        if isinstance(branch := function.get("transition_to"), dict)
+        for position, (value, target) in enumerate(branch["cases"].items())
+    ]
+    tables = {
+        Table(Case, stored.rows.cases, "function_id", "value"): cases,
+        Table(Message, stored.rows.messages, "node_id"): messages,
+        Table(Action, stored.rows.actions, "node_id", "when", "type"): actions,
+    }
+    for table, wanted in tables.items():
+        table.write(wanted)
+    return [*tables, function_table]
+
+
+def _function(function: dict[str, Any], scope: str | None, node_ids: dict[NodeKey, int]) -> Values:
+    to = function.get("transition_to")
+    field, target = (to["field"], to.get("default")) if isinstance(to, dict) else ("", to)
+    return {
+        "name": function["name"],
+        "transition_only": function.get("transition_only", False),
+        "description": function.get("description", ""),
+        "branch_field": field,
+        "target_id": node_ids.get(NodeKey(scope, target)) if target else None,
+        "returns": scope is not None and target == RETURN,
+        "metadata": _metadata(function),
+    }
+
+
+def _action(when: str, action: dict[str, Any]) -> Values:
+    extras = {key: value for key, value in action.items() if key not in ("type", "handler")}
+    return {
+        "when": when,
+        "type": action["type"],
+        "handler": action.get("handler", ""),
+        "extras": compact_json(extras) if extras else "",
+    }
+
+
+def _metadata(part: dict[str, Any]) -> str:
+    return compact_json(part["metadata"]) if "metadata" in part else ""
+
+
+def _numbered(keys: Iterable[Hashable]) -> Iterator[tuple[Hashable, int]]:
+    """Each key with the number of times that it has been seen, which makes it unique."""
+    seen: Counter[Hashable] = Counter()
+    for key in keys:
+        seen[key] += 1
+        yield key, seen[key]

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from ...exporting import FORMATS, export
+from ...models import Flow
+from ..base import FlowCommand
+
+
+class Command(FlowCommand):
+    help = "Write a flow's draft, or one of its versions, as a Pipecat document."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("slug", nargs="?", metavar="SLUG")
+        add("--all", action="store_true", help="every flow, into the folder named by -o")
+        add("--bot", help="with --all: only this bot's flows")
+        add("--at", metavar="LABEL_OR_NUMBER", help="a version in place of the draft")
+        add("--format", choices=FORMATS, help="default: json if PATH ends in .json, else yaml")
+        add("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
+
+    def handle(self, *args: Any, slug: str | None, at: str | None, **options: Any) -> None:
+        output = options["output"] and Path(options["output"])
+        format = options["format"] or ("json" if str(output).lower().endswith(".json") else "yaml")
+        if bool(slug) == options["all"]:
+            raise CommandError("Name one flow, or give --all.")
+        if slug:
+            flows = [self.flow(slug)]
+        elif output is None:
+            raise CommandError("--all writes one file for each flow. Name their folder with -o.")
+        else:
+            flows = self._all(options["bot"], at)
+            output.mkdir(parents=True, exist_ok=True)
+        texts = {flow.slug: export(flow, at=at, format=format) for flow in flows}
+        for name, text in texts.items():
+            if output is None:
+                self.stdout.write(text, ending="")
+            else:
+                path = _file_in(output, name, format) if output.is_dir() else output
+                path.write_bytes(text.encode())
+
+    def _all(self, bot: str | None, at: str | None) -> list[Flow]:
+        flows = Flow.objects.filter(bot=bot) if bot else Flow.objects.all()
+        return list(flows.filter(labels__name=at) if at and not at.isdigit() else flows)
+
+
+def _file_in(folder: Path, slug: str, format: str) -> Path:
+    if slug == "flow":
+        # An import names a flow.yaml after its folder.
+        folder /= slug
+        folder.mkdir(exist_ok=True)
+    return folder / f"{slug}.{format}"

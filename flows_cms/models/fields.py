@@ -1,0 +1,62 @@
+"""Field types and validators that several models share."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.translation import gettext as _
+
+from ..core.problems import FlowError
+from ..core.served import compact_json
+from ..core.storable import name_fault, value_fault
+from ..serializer import parse_mapping
+
+PRODUCTION = "production"
+DRAFT = "draft"
+LABEL_LENGTH = 50
+LABEL_PATTERN = re.compile(rf"[a-z][a-z0-9_-]{{0,{LABEL_LENGTH - 1}}}")
+AUTHOR_LENGTH = 255
+
+if TYPE_CHECKING:
+    TextField = models.TextField[str | dict[str, Any], str]
+else:
+    TextField = models.TextField
+
+
+def validate_text(value: object) -> None:
+    if fault := value_fault(value):
+        raise ValidationError(fault, code="unstorable")
+
+
+def validate_name(name: str) -> None:
+    if fault := name_fault(name):
+        raise ValidationError(fault, code="invalid_name")
+
+
+def validate_label(name: str) -> None:
+    if not LABEL_PATTERN.fullmatch(name) or name == DRAFT:
+        message = _(
+            "'%(name)s' cannot be a label. A label starts with a letter, so that it is never taken "
+            "for a version number, has up to %(length)d lower-case letters, digits, - and _, and "
+            "is not 'draft'."
+        )
+        raise ValidationError(
+            message % {"name": name, "length": LABEL_LENGTH}, code="invalid_label"
+        )
+
+
+def validate_mapping(text: str) -> None:
+    try:
+        parse_mapping(text)
+    except FlowError as error:
+        raise ValidationError(str(error), code="invalid_json") from None
+
+
+class JSONText(TextField):
+    """A JSON object kept as text, because jsonb reorders keys and respells numbers."""
+
+    default_validators = [validate_mapping]
+
+    def to_python(self, value: Any) -> Any:
+        return compact_json(value) if isinstance(value, dict) else super().to_python(value)

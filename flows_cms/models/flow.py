@@ -1,0 +1,154 @@
+"""A flow: the owner of one draft, its versions and its labels."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+from uuid import uuid4
+
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from ..conf import BOT_NAME_LENGTH
+from ..core.problems import FlowError
+from ..serializer import Draft, Rows
+from .bots import load_bots
+from .fields import AUTHOR_LENGTH, JSONText, validate_text
+from .loading import load_rows
+from .validation import Edit, refuse_new_problems
+
+LIVE_FIELDS = ("slug", "bot")
+IS_LIVE = _("The flow is live, so its %s cannot change. Unpublish it first, or duplicate it.")
+
+
+class Edited(models.Model):
+    """The subject of an admin page, which remembers who last changed it."""
+
+    edited_by = models.CharField(max_length=AUTHOR_LENGTH, blank=True, editable=False)
+    edited_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class FlowQuerySet(models.QuerySet["Flow"]):
+    def get_by_natural_key(self, slug: str) -> "Flow":
+        return self.get(slug=slug)
+
+    def lock(self) -> Self:
+        """Make other writers of these flows wait until this transaction ends.
+
+        SQLite ignores ``select_for_update()``, but an update locks on every database. There it
+        has to be the transaction's first statement, or waiting turns into an error.
+        """
+        self.update(revision=models.F("revision"))
+        return self
+
+    def locked(self, **lookups: Any) -> "Flow":
+        """One flow, read after locking it."""
+        if flow := self.filter(**lookups).lock().first():
+            return flow
+        raise FlowError(_("This flow has been deleted."))
+
+    def touch(self, **changes: Any) -> None:
+        self.update(revision=uuid4(), **changes)
+
+    def update(self, **changes: Any) -> int:
+        for name in LIVE_FIELDS:
+            if name in changes and self.filter(labels__isnull=False).exclude(
+                **{name: changes[name]}
+            ):
+                raise FlowError(IS_LIVE % name)
+        return super().update(**changes)
+
+    def bulk_create(self, objs: Iterable["Flow"], *args: Any, **kwargs: Any) -> list["Flow"]:
+        if set(LIVE_FIELDS) & set(kwargs.get("update_fields") or ()):
+            raise FlowError(_("Change a flow's slug or bot with save() or update()."))
+        return super().bulk_create(objs, *args, **kwargs)
+
+
+class Flow(Edited):
+    slug = models.SlugField(
+        _("slug"),
+        max_length=100,
+        unique=True,
+        help_text=_("The name by which a bot asks for this flow: letters, digits, - and _."),
+    )
+    bot = models.SlugField(
+        _("bot"),
+        max_length=BOT_NAME_LENGTH,
+        help_text=_("The bot that runs this flow. It decides which tools you can use."),
+    )
+    notes = models.TextField(
+        _("notes"),
+        blank=True,
+        validators=[validate_text],
+        help_text=_("For your team. Never sent to the bot or the caller."),
+    )
+    sample_values = JSONText(
+        _("sample values"),
+        blank=True,
+        help_text=_(
+            "Stand-ins for placeholders in previews and rehearsals. Never sent to the bot."
+        ),
+    )
+    # Replaced on every write to the draft, so that what was worked out from it can be cached.
+    revision = models.UUIDField(default=uuid4, editable=False, serialize=False)
+
+    objects = FlowQuerySet.as_manager()
+    edit: Edit | None = None
+
+    class Meta:
+        verbose_name = _("flow")
+        verbose_name_plural = _("flows")
+        ordering = ["slug"]
+        default_permissions = ["view"]
+        permissions = [
+            ("edit_wording", "Can edit the wording of flows"),
+            ("edit_structure", "Can edit the structure of flows"),
+            ("publish_flow", "Can publish flows to labels other than production"),
+            ("publish_production", "Can publish flows to production"),
+        ]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+        self.revision = uuid4()
+        with transaction.atomic():
+            if self.pk:
+                Flow.objects.filter(pk=self.pk).lock()
+            for name in self._live_changes():
+                raise FlowError(IS_LIVE % name)
+            super().save(**kwargs)
+
+    def natural_key(self) -> tuple[str]:
+        return (self.slug,)
+
+    def draft(self) -> Draft:
+        """The stored rows, assembled. Takes the same few queries at any size."""
+        if self.pk is None:
+            return Draft(Rows())
+        revisions = Flow.objects.filter(pk=self.pk).values_list("revision", flat=True)
+        while True:
+            revision = revisions.first()
+            rows = load_rows([self.pk])[self.pk]
+            # The tables are read one after another, and a save may commit in between.
+            if revisions.first() == revision:
+                return Draft(rows)
+
+    def clean(self) -> None:
+        if changed := self._live_changes():
+            raise ValidationError({name: IS_LIVE % name for name in changed})
+        stored_bot = Flow.objects.filter(pk=self.pk).values_list("bot", flat=True).first()
+        if self.bot and self.bot != stored_bot and self.bot not in (bots := load_bots()):
+            message = _(
+                "There is no bot called '%(bot)s'. Known bots: %(known)s. An engineer adds one "
+                "in the FLOWS_CMS setting, or by making a key for it."
+            ) % {"bot": self.bot, "known": ", ".join(bots) or "-"}
+            raise ValidationError({"bot": ValidationError(message, code="unknown_bot")})
+        refuse_new_problems(self, self, self.edit or Edit(), previous_bot=stored_bot)
+
+    def _live_changes(self) -> list[str]:
+        live = Flow.objects.filter(pk=self.pk, labels__isnull=False).values(*LIVE_FIELDS).first()
+        return [name for name, value in (live or {}).items() if getattr(self, name) != value]

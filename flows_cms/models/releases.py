@@ -1,0 +1,122 @@
+"""Published versions, the labels that point at them, and the record of each move."""
+
+import json
+from typing import Any, ClassVar, NoReturn
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from ..core.parts import Document
+from ..core.problems import FlowError
+from .fields import AUTHOR_LENGTH, LABEL_LENGTH, validate_label
+from .flow import Flow
+
+IMMUTABLE = _("A published version never changes. Publish a new one.")
+
+
+class Authored(models.Model):
+    # A name and not a foreign key, so that history outlives accounts and loads from fixtures.
+    author = models.CharField(_("author"), max_length=AUTHOR_LENGTH, blank=True)
+    created_at = models.DateTimeField(_("time"), default=timezone.now)
+
+    class Meta:
+        abstract = True
+        default_permissions = ()
+
+
+class VersionQuerySet(models.QuerySet["Version"]):
+    def get_by_natural_key(self, slug: str, number: int) -> "Version":
+        return self.get(flow__slug=slug, number=number)
+
+    def update(self, **changes: Any) -> NoReturn:
+        raise FlowError(IMMUTABLE)
+
+    def delete(self) -> NoReturn:
+        raise FlowError(IMMUTABLE)
+
+
+class Version(Authored):
+    flow = models.ForeignKey(Flow, models.CASCADE, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField(_("number"))
+    digest = models.CharField(max_length=64)
+    note = models.TextField(_("note"), blank=True)
+    # Last, so that SQLite can read the other columns without paging through it.
+    body = models.TextField()
+
+    objects: ClassVar[Any] = VersionQuerySet.as_manager()
+
+    class Meta(Authored.Meta):
+        verbose_name = _("version")
+        verbose_name_plural = _("versions")
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["flow", "number"], name="flows_cms_version_number")
+        ]
+
+    def __str__(self) -> str:
+        return _("version %d") % self.number
+
+    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+        if self.pk is not None:
+            raise FlowError(IMMUTABLE)
+        super().save(**kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise FlowError(IMMUTABLE)
+
+    def natural_key(self) -> tuple[str, int]:
+        return self.flow.slug, self.number
+
+    def document(self) -> Document:
+        document: Document = json.loads(self.body)
+        return document
+
+
+class LabelManager(models.Manager["Label"]):
+    def get_by_natural_key(self, slug: str, name: str) -> "Label":
+        return self.get(flow__slug=slug, name=name)
+
+    def with_versions(self) -> "models.QuerySet[Label]":
+        return self.select_related("version").defer("version__body")
+
+
+class Label(models.Model):
+    flow = models.ForeignKey(Flow, models.PROTECT, related_name="labels", db_index=False)
+    name = models.CharField(_("label"), max_length=LABEL_LENGTH, validators=[validate_label])
+    version = models.ForeignKey(Version, models.PROTECT, related_name="labels")
+
+    objects: ClassVar[LabelManager] = LabelManager()
+
+    class Meta:
+        verbose_name = _("label")
+        verbose_name_plural = _("labels")
+        ordering = ["name"]
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["flow", "name"], name="flows_cms_label_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def natural_key(self) -> tuple[str, str]:
+        return self.flow.slug, self.name
+
+
+class LabelMove(Authored):
+    """A label went from ``previous`` to ``version``. Either is None where it was not live."""
+
+    flow = models.ForeignKey(Flow, models.CASCADE, related_name="moves")
+    label = models.CharField(_("label"), max_length=LABEL_LENGTH)
+    previous = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="moves")
+    note = models.TextField(_("note"), blank=True)
+
+    class Meta(Authored.Meta):
+        verbose_name = _("label move")
+        verbose_name_plural = _("label moves")
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.previous} → {self.version}"

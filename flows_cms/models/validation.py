@@ -1,0 +1,142 @@
+"""The work behind ``clean()``: both stages, on a flow as it would be after an edit."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db.models import Model
+
+from ..core.problems import FlowProblem
+from ..core.validation import stage_problems
+from ..serializer import AnyRow, Draft, FunctionRow, Rows
+from .bots import load_bots
+from .fields import JSONText
+from .loading import TABLES, load_rows
+
+if TYPE_CHECKING:
+    from .flow import Flow
+
+# A flow is built one row at a time, and cannot avoid passing through these.
+HALF_BUILT = ("no_nodes", "unused_subflow")
+
+
+@dataclass(slots=True)
+class Edit:
+    """Rows that are about to be saved or deleted together."""
+
+    saved: list[Model] = field(default_factory=list)
+    deleted: list[Model] = field(default_factory=list)
+
+
+class Refusal(ValidationError):
+    """A problem that an edit would cause, with the edited row and field at fault if there is one."""
+
+    def __init__(self, problem: FlowProblem, row: Model | None, field: str | None) -> None:
+        super().__init__(problem.message, code=problem.code)
+        self.row, self.field = row, field
+
+
+def refuse_new_problems(
+    subject: Model, flow: "Flow", edit: Edit, *, previous_bot: str | None = None
+) -> None:
+    """Raise ``ValidationError`` for the problems that the stored draft does not already have.
+
+    Those at a field of ``subject`` are filed under that field.
+    """
+    stored = load_rows([flow.pk])[flow.pk] if flow.pk else Rows()
+    after = Draft(_laid_over(stored, edit))
+    problems = [found for found in _problems(after, flow.bot) if found.code not in HALF_BUILT]
+    if not problems:
+        return
+    before = Draft(stored)
+    known = {_identity(before, found) for found in _problems(before, previous_bot or flow.bot)}
+    edited = {_reference(as_row(row)): row for row in edit.saved}
+    refusals = defaultdict(list)
+    for problem in problems:
+        if (identity := _identity(after, problem)) in known:
+            continue
+        known.add(identity)
+        row, name = _blame(after, problem, edited)
+        key = name if name and row is subject else NON_FIELD_ERRORS
+        refusals[key].append(Refusal(problem, row, name))
+    if refusals:
+        raise ValidationError(refusals)
+
+
+def as_row(instance: Model) -> Any:
+    """The serializer's tuple for a model instance, saved or not."""
+    row_type = TABLES[str(instance._meta.model_name)][1]
+    values = []
+    for name in row_type._fields:
+        column: Any = instance._meta.get_field(name)
+        value = getattr(instance, name)
+        if name == "id":
+            value = _id(instance)
+        elif column.is_relation and (related := column.get_cached_value(instance, default=None)):
+            value = _id(related)
+        elif isinstance(column, JSONText):
+            value = column.to_python(value)
+        values.append(value)
+    return row_type(*values)
+
+
+def _id(instance: Model) -> int:
+    # An unsaved row needs an id of its own, which no stored row has.
+    return int(instance.pk or 2**63 + id(instance))
+
+
+def _laid_over(stored: Rows, edit: Edit) -> Rows:
+    def of(model_name: str, instances: Iterable[Model]) -> list[Model]:
+        return [row for row in instances if row._meta.model_name == model_name]
+
+    tables = {}
+    for model_name, (name, _type, _lookups) in TABLES.items():
+        gone = {row.pk for row in of(model_name, edit.saved + edit.deleted)}
+        tables[name] = [row for row in getattr(stored, name) if row.id not in gone]
+        tables[name] += map(as_row, of(model_name, edit.saved))
+    rows = Rows(**tables)
+    for start in map(as_row, of("node", edit.saved)):
+        if start.is_initial:
+            nodes = [
+                node._replace(is_initial=node.id == start.id)
+                if node.is_initial and node.subflow_id == start.subflow_id
+                else node
+                for node in rows.nodes
+            ]
+            rows = replace(rows, nodes=nodes)
+    return rows
+
+
+def _problems(draft: Draft, bot: str) -> list[FlowProblem]:
+    return stage_problems(draft.flow, load_bots([bot])[bot].draft_manifest)
+
+
+def _reference(row: AnyRow | None) -> tuple[type, int] | None:
+    return None if row is None else (type(row), row.id)
+
+
+def _identity(draft: Draft, problem: FlowProblem) -> Hashable:
+    """What stays the same about a problem when nodes are renamed and rows are moved."""
+    row, name = draft.place(problem.path)
+    code = "unknown_initial_node" if problem.code == "no_nodes" else problem.code
+    return code, _reference(row), name, getattr(row, name or "", None)
+
+
+def _blame(
+    draft: Draft, problem: FlowProblem, edited: dict[Any, Model]
+) -> tuple[Model | None, str | None]:
+    row, name = draft.place(problem.path)
+    if problem.code == "invalid_node_name":
+        name = "name"
+    if _reference(row) in edited:
+        return edited[_reference(row)], name
+    # Some problems show at a row other than the one whose edit caused them.
+    for instance in edited.values():
+        candidate = as_row(instance)
+        if isinstance(candidate, FunctionRow) and candidate.name == problem.function:
+            return instance, "name"
+        if problem.code == "unknown_initial_node" and hasattr(candidate, "is_initial"):
+            return instance, "is_initial"
+    return None, None

@@ -1,0 +1,76 @@
+"""The bots whose handlers this process can import, from settings or from ``register()``."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from django.core.signals import setting_changed
+from django.dispatch import receiver
+from pydantic import TypeAdapter, ValidationError
+
+from .conf import BotName, read_settings
+from .core.inspection import build_manifest
+from .core.manifest import Manifest
+from .core.problems import FlowError
+
+logger = logging.getLogger(__name__)
+
+_registered: dict[str, Manifest] = {}
+
+
+def register(
+    name: str,
+    handlers: object,
+    *,
+    session_facts: Iterable[str] = (),
+    action_types: Iterable[str] = (),
+    state_writes: Mapping[str, Sequence[str]] | None = None,
+) -> None:
+    """Add or replace a bot. The arguments are those of an entry in ``FLOWS_CMS["BOTS"]``."""
+    try:
+        TypeAdapter(BotName).validate_python(name)
+    except ValidationError:
+        raise FlowError(f"{name!r} cannot name a bot. Use letters, digits, - and _.") from None
+    _registered[name] = build_manifest(
+        handlers, session_facts=session_facts, action_types=action_types, state_writes=state_writes
+    )
+
+
+def unregister(name: str) -> None:
+    del _registered[name]
+
+
+def registered() -> Mapping[str, Manifest]:
+    """The bots that came from ``register()``."""
+    return _registered
+
+
+@cache
+def configured() -> dict[str, Manifest | FlowError]:
+    """Each bot in the settings, with its manifest or the reason why it has none."""
+    try:
+        bots = read_settings().bots
+    except ValidationError:
+        logger.exception("FLOWS_CMS is not valid, so none of its bots is registered.")
+        return {}
+    found: dict[str, Manifest | FlowError] = {}
+    for name, bot in bots.items():
+        try:
+            found[name] = build_manifest(**dict(bot))
+        except FlowError as error:
+            logger.error("The bot '%s' is not registered. %s", name, error)
+            found[name] = error
+    return found
+
+
+def manifests() -> dict[str, Manifest]:
+    """Every usable bot. One with a mistake is left out, so nothing can be published to it."""
+    usable = {name: bot for name, bot in configured().items() if isinstance(bot, Manifest)}
+    return usable | _registered
+
+
+@receiver(setting_changed)
+def _forget_settings(*, setting: str, **kwargs: Any) -> None:
+    if setting == "FLOWS_CMS":
+        configured.cache_clear()

@@ -1,0 +1,13 @@
+from django.urls import path
+
+from . import views
+
+app_name = "flows_cms"
+
+urlpatterns = [
+    path("flows/<str:slug>/", views.flow, name="flow"),
+    path("flows/", views.flows, name="flows"),
+    path("manifest/", views.report, name="report"),
+    path("manifest/check/", views.check, name="check"),
+    path("schema/", views.schema, name="schema"),
+]
