@@ -1,4 +1,11 @@
+from pathlib import Path
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from . import bots
+
+ORDERS = Path(__file__).with_name("orders.yaml")
 
 settings.register_profile(
     "seeded",
@@ -8,3 +15,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shop(settings):
+    """Makes "shop", with the handlers in ``tests.bots``, the only bot. Gives its name."""
+    settings.FLOWS_CMS = {"BOTS": {"shop": bots.SETTINGS}}
+    return "shop"
+
+
+@pytest.fixture
+def flow(db, shop):
+    """The unpublished flow "orders", which uses all of the format and has no problems."""
+    # Imported here so that the tests of core run without Django.
+    from flows_cms.core.reading import read_file
+    from flows_cms.editing import Editor, import_flow
+
+    reading = read_file(ORDERS)
+    flow = import_flow(reading.config, reading.notes, slug="orders", bot=shop, editor=Editor()).flow
+    flow.refresh_from_db()
+    return flow
