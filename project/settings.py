@@ -1,17 +1,49 @@
-"""The demo site. Everything that differs between machines comes from the environment."""
+"""A site that is ready to deploy. docs/deployment.md lists the environment variables."""
 
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 import dj_database_url
 
+from .environment import DATA_DIR, DEMO_SECRET, DEPLOYMENT_VARIABLES, switch
 from .examples import handlers
 
-VAR = Path(__file__).resolve().parent.parent / "var"
-SECRET_KEY = os.environ.get("SECRET_KEY", "x")
-DEBUG = bool(os.environ.get("DEBUG"))
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
-DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{VAR}/db.sqlite3")}
+# The demo's secret is never used for a site that has a database or a host name of its own.
+DEMO = not any(map(os.environ.get, DEPLOYMENT_VARIABLES)) and DEMO_SECRET.exists()
+
+SECRET_KEY = DEMO_SECRET.read_text() if DEMO else os.environ.get("SECRET_KEY", "")
+if not SECRET_KEY:
+    raise SystemExit(
+        "SECRET_KEY is not set. Set it to 50 or more random characters (see docs/deployment.md), "
+        "or run 'make demo' to try the site on this machine."
+    )
+DEBUG = switch("DEBUG", default=False)
+ALLOWED_HOSTS = (os.environ.get("ALLOWED_HOSTS") or "127.0.0.1,localhost").replace(",", " ").split()
+
+# gunicorn and uvicorn read X-Forwarded-Proto themselves, and only from proxies that they trust.
+HTTPS = switch("HTTPS", default=not (DEMO or DEBUG))
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = 3600 if HTTPS else 0
+
+if not os.environ.get("DATABASE_URL"):
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+# Under ASGI each request has its own thread, so a connection that stayed open would be lost.
+ASGI = switch("ASGI", default=False)
+database = dj_database_url.parse(
+    os.environ.get("DATABASE_URL") or f"sqlite:///{quote(str(DATA_DIR))}/db.sqlite3",
+    conn_max_age=0 if ASGI else 600,
+    conn_health_checks=True,
+)
+options = database.setdefault("OPTIONS", {})
+if database["ENGINE"] == "django.db.backends.sqlite3":
+    # Bots read while someone writes, and writers queue up instead of failing half-way.
+    options.update(init_command="PRAGMA journal_mode=WAL", transaction_mode="IMMEDIATE", timeout=20)
+elif ASGI:
+    options["pool"] = {"min_size": 1, "max_size": 10}
+DATABASES = {"default": database}
+
 INSTALLED_APPS = [
     "django.contrib.admin",
     "django.contrib.auth",
@@ -24,6 +56,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -32,6 +65,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "project.urls"
+WSGI_APPLICATION = "project.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -45,8 +79,26 @@ TEMPLATES = [
         },
     }
 ]
-STATIC_URL = "static/"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
 TIME_ZONE = "UTC"
+
+STATIC_URL = "static/"
+STATIC_ROOT: Path | None = DATA_DIR / "static"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "whitenoise.storage.CompressedManifestStaticFilesStorage"},
+}
+
+# With DEBUG off, Django's own default only sends errors by e-mail.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": [] if DEBUG else ["stderr"], "level": "WARNING"},
+}
 
 FLOWS_CMS = {
     "BOTS": {
