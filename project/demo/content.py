@@ -1,0 +1,78 @@
+"""What the demo puts in its database. Each part is made only if it is missing."""
+
+import json
+import secrets
+from io import StringIO
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.db import connection, transaction
+
+from flows_cms.models import PRODUCTION, ApiKey, Flow
+from flows_cms.models.bots import key_digest
+
+from ..environment import DATA_DIR
+from ..examples.handlers import SESSION_FACTS
+
+EXAMPLES = Path(__file__).parent.parent / "examples" / "flows"
+BOT = "demo"
+FIRST_FLOW = "bike_repair"
+
+# The database holds only their hashes, so these are kept to be shown on the next run.
+PASSWORD_FILE = DATA_DIR / "demo-password"
+KEY_FILE = DATA_DIR / "demo-key"
+
+
+def prepare(url: str) -> str:
+    """Fill the database, and return the instructions for the site at ``url``."""
+    with transaction.atomic():
+        if not Flow.objects.exists():
+            _load_examples()
+        password, key, path = _password(), _key(), _path_to_fetch()
+    connection.close()
+    return f"""
+Admin:     {url}/admin/
+User name: admin
+Password:  {password}
+
+Fetch a flow as a bot would:
+
+curl -H 'Authorization: Bearer {key}' {url}/api/{path}
+
+Press Ctrl-C to stop. Your edits are kept in {DATA_DIR}.
+"""
+
+
+def _load_examples() -> None:
+    call_command("flows_import", EXAMPLES, bot=BOT, publish=PRODUCTION, stdout=StringIO())
+    Flow.objects.touch(sample_values=json.dumps(SESSION_FACTS))
+
+
+def _password() -> str:
+    admin = User.objects.filter(username="admin").first()
+    if admin is None:
+        PASSWORD_FILE.write_text(password := secrets.token_urlsafe(12))
+        User.objects.create_superuser("admin", password=password)
+        return password
+    if admin.check_password(password := _read(PASSWORD_FILE)):
+        return password
+    return "(the one you chose; to reset it: .venv/bin/python manage.py changepassword admin)"
+
+
+def _key() -> str:
+    key = _read(KEY_FILE)
+    if not ApiKey.objects.active().filter(digest=key_digest(key)).exists():
+        key = ApiKey(name=f"demo-{secrets.token_hex(2)}", bot=BOT, reports=PRODUCTION).issue()
+        KEY_FILE.write_text(key)
+    return key
+
+
+def _path_to_fetch() -> str:
+    live = Flow.objects.filter(bot=BOT, labels__name=PRODUCTION)
+    flow = live.filter(slug=FIRST_FLOW).first() or live.first()
+    return f"flows/{flow.slug}/" if flow else "flows/"
+
+
+def _read(file: Path) -> str:
+    return file.read_text() if file.exists() else ""
