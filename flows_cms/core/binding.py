@@ -7,7 +7,7 @@ from typing import Any
 from .config import FlowConfig
 from .graph import Graph, Step
 from .i18n import gettext as _
-from .inspection.namespaces import all_names, load_handlers, look_up
+from .inspection.namespaces import all_names, installed_pipecat, load_handlers, look_up
 from .inspection.signatures import describe
 from .manifest import Manifest, Parameter
 from .parts import ACTION_LISTS, Action, Branch, Function
@@ -59,7 +59,7 @@ class BoundFlow:
 
     def node(self, name: str) -> NodeConfig:
         """A node by its own name or as ``outer.inner``. One that runs a subflow gives its start."""
-        step = self._graph.enter(name)
+        step = self._graph.enter(name) or self._graph.steps.get(name)
         if step is None:
             message = _("The flow has no node '%s'.") % name
             raise FlowError(message + did_you_mean(name, self._graph.steps))
@@ -123,4 +123,5 @@ def _names_used(config: FlowConfig) -> set[str]:
 
 
 def _manifest(found: Iterable[tuple[str, list[object]]]) -> Manifest:
-    return Manifest(handlers={name: describe(targets) for name, targets in found if targets})
+    version = installed_pipecat()
+    return Manifest(handlers={name: describe(each, version) for name, each in found if each})

@@ -1,0 +1,44 @@
+"""What the client hands to a bot."""
+
+from dataclasses import dataclass, field
+
+from ..core.problems import Severity
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FetchedFlow:
+    text: str = field(repr=False)
+    """JSON for Pipecat's ``FlowConfig.from_json``."""
+
+    version: int | None
+    """None for a fallback file."""
+
+    stale: bool = False
+    """Whether the CMS could not confirm that this is what is published."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LiveProblem:
+    """Something wrong with a published flow when this bot runs it."""
+
+    flow: str
+    label: str
+    version: int
+    code: str
+    severity: Severity
+    node: str | None
+    function: str | None
+    message: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    """How the flows published under ``labels`` fare with the handlers that were sent."""
+
+    bot: str
+    labels: tuple[str, ...]
+    problems: tuple[LiveProblem, ...]
+
+    @property
+    def errors(self) -> list[LiveProblem]:
+        return [problem for problem in self.problems if problem.severity == "error"]

@@ -1,0 +1,174 @@
+"""The ``flows-cms`` command. It exits 1 for problems in flows, and 2 if it could not check them."""
+
+import argparse
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.manifest import Manifest
+from ..core.problems import FlowError, FlowProblem, ProblemsError
+from ..core.reading import read_file
+from ..core.validation import all_problems
+from .answers import LiveProblem, Report
+from .client import FlowClient, local_manifest
+from .errors import ClientError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    # An installed script does not get the current folder on its path as ``python -m`` does.
+    sys.path.insert(0, os.getcwd())
+    # The problems that the client logs are printed here in full.
+    logging.getLogger("flows_cms.client").addHandler(logging.NullHandler())
+    try:
+        status: int = options.run(options)
+    except FlowError as error:
+        print(f"flows-cms: {_printable(str(error))}", file=sys.stderr)
+        return 2
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    bot = argparse.ArgumentParser(add_help=False)
+    for flag, metavar, text in [
+        ("--handlers", "MODULE", "dotted paths to the bot's tools and action handlers"),
+        ("--session-facts", "KEY", "keys that are in the state before a call starts"),
+        ("--action-types", "TYPE", "custom action types that the bot registers in code"),
+        ("--state-writes", "NAME=KEY,KEY", "keys that a handler sets where its source hides them"),
+    ]:
+        bot.add_argument(
+            flag,
+            metavar=metavar,
+            help=text,
+            nargs="+",
+            action="extend",
+            default=[],
+            required=flag == "--handlers",
+        )
+    cms = argparse.ArgumentParser(add_help=False)
+    cms.add_argument("--url", help="where the CMS's API is mounted (default: $FLOWS_CMS_URL)")
+    cms.add_argument("--key", help="the bot's key (default: $FLOWS_CMS_KEY)")
+    cms.add_argument("--label", help="the label that this code is for (default: the key's)")
+    strict = argparse.ArgumentParser(add_help=False)
+    strict.add_argument("--strict", action="store_true", help="fail on warnings too")
+
+    parser = argparse.ArgumentParser(
+        prog="flows-cms", description="Match a bot's code to its flows."
+    )
+    commands = parser.add_subparsers(required=True, dest="command")
+    for name, run, parents, text in [
+        ("report", _report, [bot, cms], "tell the CMS what this bot offers"),
+        ("check", _check, [bot, cms, strict], "list the live flows that this code would break"),
+        ("validate", _validate, [bot, strict], "check flow files against this code, with no CMS"),
+    ]:
+        command = commands.add_parser(name, parents=parents, help=text, description=text)
+        command.set_defaults(run=run)
+    validate = commands.choices["validate"]
+    validate.add_argument("files", metavar="FILE", nargs="+", type=Path)
+    validate.add_argument(
+        "--include-root",
+        dest="root",
+        metavar="FOLDER",
+        type=Path,
+        help="a folder, besides the flow's own, that !include may read from",
+    )
+    return parser
+
+
+def _state_writes(entries: list[str]) -> dict[str, list[str]]:
+    writes: dict[str, list[str]] = {}
+    for entry in entries:
+        name, equals, keys = entry.partition("=")
+        if not equals:
+            raise ClientError(f"--state-writes takes NAME=KEY,KEY, not '{entry}'.")
+        writes.setdefault(name, []).extend(keys.replace(",", " ").split())
+    return writes
+
+
+def _report(options: argparse.Namespace) -> int:
+    report = asyncio.run(_ask(options))
+    print(_printable(f"Reported bot '{report.bot}' for {', '.join(report.labels)}."))
+    _show_live(report)
+    # The report is stored either way, and a start-up script should go on to start the bot.
+    return 0
+
+
+def _check(options: argparse.Namespace) -> int:
+    report = asyncio.run(_ask(options))
+    print(_printable(f"Checked bot '{report.bot}' on {', '.join(report.labels) or 'no label'}."))
+    _show_live(report)
+    return _status(report.problems, options.strict)
+
+
+async def _ask(options: argparse.Namespace) -> Report:
+    url = options.url or os.environ.get("FLOWS_CMS_URL")
+    key = options.key or os.environ.get("FLOWS_CMS_KEY")
+    if not url:
+        raise ClientError("Set FLOWS_CMS_URL or pass --url.")
+    if not key:
+        raise ClientError("Set FLOWS_CMS_KEY or pass --key.")
+    async with FlowClient(url, key) as cms:
+        return await (cms.report if options.command == "report" else cms.check)(
+            options.handlers,
+            session_facts=options.session_facts,
+            action_types=options.action_types,
+            state_writes=_state_writes(options.state_writes),
+            label=options.label,
+        )
+
+
+def _show_live(report: Report) -> None:
+    for problem in report.problems:
+        node = "" if problem.node is None else f", node {problem.node}"
+        place = f"{problem.flow} ({problem.label}, version {problem.version}){node}"
+        _show(problem, f"{place}: {problem.message}")
+    _summarise(report.problems)
+
+
+def _validate(options: argparse.Namespace) -> int:
+    manifest = local_manifest(
+        options.handlers,
+        options.session_facts,
+        options.action_types,
+        _state_writes(options.state_writes),
+    )
+    problems = [p for file in options.files for p in _validate_file(file, manifest, options.root)]
+    _summarise(problems)
+    return _status(problems, options.strict)
+
+
+def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[FlowProblem]:
+    print(_printable(f"Checking {file}"))
+    try:
+        reading = read_file(file, root=root)
+    except ProblemsError as error:
+        for problem in error.problems:
+            _show(problem, problem.message)
+        return error.problems
+    for remark in reading.remarks:
+        print(_printable(f"note: {remark}"))
+    problems = all_problems(reading.config, manifest)
+    for problem in problems:
+        _show(problem, f"{reading.locate(problem.path)}: {problem.message}")
+    return problems
+
+
+def _show(problem: FlowProblem | LiveProblem, placed_message: str) -> None:
+    print(_printable(f"{problem.severity}: {placed_message} [{problem.code}]"))
+
+
+def _summarise(problems: Sequence[FlowProblem | LiveProblem]) -> None:
+    errors = sum(problem.severity == "error" for problem in problems)
+    print(f"Errors: {errors}. Warnings: {len(problems) - errors}." if problems else "No problems.")
+
+
+def _status(problems: Sequence[FlowProblem | LiveProblem], strict: bool) -> int:
+    return int(any(strict or problem.severity == "error" for problem in problems))
+
+
+def _printable(text: str) -> str:
+    """Names typed by staff must not move a terminal's cursor or forge a line of a CI log."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,217 @@
+"""``FlowClient``: fetches flows so that an outage of the CMS never drops a call."""
+
+import asyncio
+import json
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from pydantic import TypeAdapter, ValidationError
+from yaml import YAMLError
+
+from ..core.config import FlowConfig
+from ..core.inspection import build_manifest, installed_pipecat
+from ..core.manifest import Manifest, parse_manifest
+from .answers import FetchedFlow, Report
+from .copies import Copies, Copy
+from .errors import ClientError, RefusedError, UnavailableError
+
+logger = logging.getLogger("flows_cms.client")
+
+# The CMS checks every live flow before it answers, and no caller is waiting.
+REPORT_TIMEOUT = 10.0
+
+_WITHDRAWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+
+
+class FlowClient:
+    """A bot's connection to the CMS, for use in one event loop.
+
+    ``url`` is where ``flows_cms.urls`` is mounted. ``timeout`` is the longest that ``get`` waits,
+    in seconds.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        key: str,
+        cache_dir: str | PathLike[str] | None = None,
+        *,
+        timeout: float = 1.5,
+    ) -> None:
+        try:
+            from .connection import Connection
+        except ModuleNotFoundError as error:
+            raise ClientError(
+                "The client needs aiohttp: install django-flows-cms[client]."
+            ) from error
+        self._connection = Connection(url, key)
+        self._timeout = timeout
+        folder = Path(cache_dir).expanduser().absolute() if cache_dir else None
+        self._copies = Copies(folder, owner=f"{self._connection.url} {key.strip()}")
+        self._fetches: dict[str, asyncio.Task[FetchedFlow]] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Lets fetches that are under way finish, then closes the connection."""
+        if self._fetches:
+            await asyncio.wait(list(self._fetches.values()))
+        await self._connection.close()
+
+    async def get(
+        self,
+        slug: str,
+        label: str = "production",
+        *,
+        version: int | None = None,
+        fallback: str | PathLike[str] | None = None,
+    ) -> FetchedFlow:
+        """The flow that ``label`` points at now, or else the pinned ``version``.
+
+        In an outage it is the last good copy or the ``fallback`` file, marked stale, and with
+        neither it raises ``UnavailableError``. A refusal raises ``RefusedError``.
+        """
+        if not re.fullmatch(r"[-\w]+", slug):
+            raise ClientError(f"{slug!r} is not a flow's slug: use letters, digits, - and _.")
+        selector, value = ("label", label) if version is None else ("version", str(version))
+        name = f"flow '{slug}' ({selector} {value})"
+        if name not in self._fetches:
+            self._fetches[name] = asyncio.create_task(self._share(name, slug, {selector: value}))
+        try:
+            # One caller hanging up must not cancel the request that others are waiting for.
+            return await asyncio.shield(self._fetches[name])
+        except UnavailableError as outage:
+            return _fall_back(name, fallback, outage)
+
+    async def _share(self, name: str, slug: str, query: dict[str, str]) -> FetchedFlow:
+        copy = self._copies.get(name)
+        try:
+            fresh = await self._revalidate(slug, query, copy)
+        except UnavailableError as outage:
+            if copy is None:
+                raise
+            logger.warning("%s Using the last good copy of %s, v%s.", outage, name, copy.version)
+            return FetchedFlow(text=copy.text, version=copy.version, stale=True)
+        except RefusedError as refusal:
+            if refusal.status in _WITHDRAWN:
+                self._copies.drop(name)
+            raise
+        finally:
+            del self._fetches[name]
+        self._copies.keep(name, fresh)
+        return FetchedFlow(text=fresh.text, version=fresh.version)
+
+    async def _revalidate(self, slug: str, query: dict[str, str], copy: Copy | None) -> Copy:
+        headers = {"If-None-Match": copy.etag} if copy and copy.etag else {}
+        response = await self._connection.request(
+            "GET", f"flows/{slug}/", query=query, headers=headers, timeout=self._timeout
+        )
+        number = response.headers.get("X-Flow-Version", "")
+        version = int(number) if re.fullmatch("[0-9]{1,18}", number) else None
+        if response.status == HTTPStatus.NOT_MODIFIED and copy:
+            return copy._replace(version=version or copy.version)
+        if (text := _flow_text(response.body)) is None:
+            raise self._connection.unavailable("sent something that is not a flow")
+        return Copy(text, version, response.headers.get("ETag"))
+
+    async def report(
+        self,
+        handlers: object,
+        *,
+        session_facts: Iterable[str] = (),
+        action_types: Iterable[str] = (),
+        state_writes: Mapping[str, Iterable[str]] | None = None,
+        label: str | None = None,
+    ) -> Report:
+        """Tells the CMS what this bot offers. It is stored even if it breaks live flows."""
+        manifest = local_manifest(handlers, session_facts, action_types, state_writes)
+        report = await self._send("PUT", "manifest/", manifest, label)
+        for problem in report.errors:
+            logger.error(
+                "This bot breaks flow '%s' (%s): %s", problem.flow, problem.label, problem.message
+            )
+        return report
+
+    async def check(
+        self,
+        handlers: object,
+        *,
+        session_facts: Iterable[str] = (),
+        action_types: Iterable[str] = (),
+        state_writes: Mapping[str, Iterable[str]] | None = None,
+        label: str | None = None,
+    ) -> Report:
+        """Asks which live flows these handlers would break, and stores nothing."""
+        manifest = local_manifest(handlers, session_facts, action_types, state_writes)
+        return await self._send("POST", "manifest/check/", manifest, label)
+
+    async def _send(self, method: str, path: str, manifest: Manifest, label: str | None) -> Report:
+        body = json.dumps(
+            manifest.model_dump(exclude_defaults=True), separators=(",", ":")
+        ).encode()
+        # A server that refuses a large body may hang up before it can say why.
+        parse_manifest(body)
+        response = await self._connection.request(
+            method,
+            path,
+            query={} if label is None else {"label": label},
+            headers={"Content-Type": "application/json"},
+            timeout=REPORT_TIMEOUT,
+            body=body,
+        )
+        try:
+            return TypeAdapter(Report).validate_json(response.body)
+        except ValidationError:
+            raise self._connection.unavailable("sent something that is not a report") from None
+
+
+def local_manifest(
+    handlers: object,
+    session_facts: Iterable[str],
+    action_types: Iterable[str],
+    state_writes: Mapping[str, Iterable[str]] | None,
+) -> Manifest:
+    """The manifest of the bot that this process is."""
+    return build_manifest(
+        handlers,
+        session_facts=session_facts,
+        action_types=action_types,
+        state_writes=state_writes,
+        pipecat_version=installed_pipecat(),
+    )
+
+
+def _flow_text(body: bytes) -> str | None:
+    """The body as text, if it is a flow. Only its outline is checked: the CMS may be newer."""
+    try:
+        document = json.loads(text := body.decode())
+    except (ValueError, RecursionError):
+        return None
+    match document:
+        case {"initial_node": str(start), "nodes": dict(nodes)} if isinstance(
+            nodes.get(start), dict
+        ):
+            return text
+    return None
+
+
+def _fall_back(name: str, file: str | PathLike[str] | None, outage: ClientError) -> FetchedFlow:
+    lack = f"{outage} There is no earlier copy of {name}"
+    if file is None:
+        raise UnavailableError(f"{lack}, and no fallback file.") from None
+    try:
+        text = _flow_text(Path(file).read_bytes())
+        text = text or json.dumps(FlowConfig.from_file(Path(file)).document())
+    except (OSError, ValueError, TypeError, YAMLError) as error:
+        raise UnavailableError(f"{lack}, and the fallback {file} is unusable: {error}") from error
+    logger.warning("%s Using the fallback file %s for %s.", outage, file, name)
+    return FetchedFlow(text=text, version=None, stale=True)

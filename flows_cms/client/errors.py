@@ -1,0 +1,18 @@
+from ..core.problems import FlowError
+
+
+class ClientError(FlowError):
+    """The client could not do what was asked. The message never holds the key."""
+
+
+class UnavailableError(ClientError):
+    """The CMS gave no usable answer, and there is nothing to use in its place."""
+
+
+class RefusedError(ClientError):
+    """The CMS answered, and the answer was no. ``code`` is its name for the reason, if any."""
+
+    def __init__(self, message: str, status: int = 0, code: str | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code

@@ -1,0 +1,88 @@
+"""A stand-in for the CMS on loopback, which can be made to fail as a real one does."""
+
+import asyncio
+import json
+import threading
+
+from aiohttp import web
+
+KEY = "key-that-must-stay-secret"
+
+
+def document(prompt):
+    messages = [{"role": "developer", "content": prompt}]
+    flow = {"initial_node": "start", "nodes": {"start": {"task_messages": messages}}}
+    return json.dumps(flow, ensure_ascii=False)
+
+
+class Server:
+    """``fault``, when set, is a coroutine function that answers in place of the CMS."""
+
+    def __init__(self):
+        self.versions = {1: document("Grüß Gott"), 2: document("Hello")}
+        self.labels = {"production": 1, "staging": 2}
+        self.problems = []
+        self.requests = []
+        self.manifests = []
+        self.fault = None
+        self.loop = asyncio.new_event_loop()
+        self.thread = threading.Thread(target=self.loop.run_forever)
+        self.thread.start()
+        self.url = self._run(self._start())
+
+    def _run(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result()
+
+    async def _start(self):
+        server = web.Server(self._answer, handler_cancellation=True, access_log=None)
+        self.runner = web.ServerRunner(server, shutdown_timeout=0.1)
+        await self.runner.setup()
+        await web.TCPSite(self.runner, "127.0.0.1", 0).start()
+        return f"http://127.0.0.1:{self.runner.addresses[0][1]}/api/"
+
+    def stop(self):
+        if not self.loop.is_closed():
+            self._run(self.runner.cleanup())
+            self.loop.call_soon_threadsafe(self.loop.stop)
+            self.thread.join()
+            self.loop.close()
+
+    async def _answer(self, request):
+        self.requests.append((request, request.transport.get_extra_info("peername")))
+        if self.fault:
+            return await self.fault(request)
+        if request.headers.get("Authorization") != f"Bearer {KEY}":
+            return refusal(401)
+        if (request.method, request.path) in [
+            ("PUT", "/api/manifest/"),
+            ("POST", "/api/manifest/check/"),
+        ]:
+            self.manifests.append(await request.read())
+            labels = [request.query.get("label", "production")]
+            return web.json_response({"bot": "shop", "labels": labels, "problems": self.problems})
+        number = int(request.query.get("version") or self.labels.get(request.query["label"], 0))
+        if request.path != "/api/flows/order/" or number not in self.versions:
+            return refusal(404)
+        headers = {"ETag": f'"{hash(self.versions[number])}"', "X-Flow-Version": str(number)}
+        if request.headers.get("If-None-Match") == headers["ETag"]:
+            return web.Response(status=304, headers=headers)
+        response = web.json_response(text=self.versions[number], headers=headers)
+        response.enable_compression()
+        return response
+
+
+def refusal(status, message="The CMS says no."):
+    return web.json_response({"error": "refused", "message": message}, status=status)
+
+
+def live_problem(**changes):
+    return {
+        "flow": "order",
+        "label": "production",
+        "version": 3,
+        "code": "missing_tool",
+        "severity": "error",
+        "node": "confirm",
+        "function": "pay",
+        "message": "It offers 'pay'.",
+    } | changes

@@ -1,0 +1,105 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import flows_cms
+from flows_cms.core.manifest import parse_manifest
+
+from .server import KEY, live_problem
+
+TOOLS = """
+async def pay(flow_manager, details: dict):
+    flow_manager.state.update(details)
+"""
+
+FLOW = """\
+initial_node: start
+nodes:
+  start:
+    task_messages: [{role: developer, content: Take the payment.}]
+    functions:
+      - {name: pay, transition_to: end}
+  end:
+    task_messages: [{role: developer, content: "Read out {{ receipt }}."}]
+    post_actions: [{type: end_conversation}]
+"""
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs ``flows-cms`` in a bot's folder, as the installed script does."""
+    (tmp_path / "shop.py").write_text(TOOLS)
+    (tmp_path / "order.yaml").write_text(FLOW)
+
+    def run(line, without=("django", "pipecat"), **environment):
+        script = (
+            f"import sys; sys.modules.update(dict.fromkeys({without!r}));"
+            "from flows_cms.client.cli import main; sys.exit(main())"
+        )
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("FLOWS_CMS_")}
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", script, *line.split()],
+            cwd=tmp_path,
+            env=inherited | {"PYTHONPATH": str(Path(flows_cms.__file__).parents[1])} | environment,
+            capture_output=True,
+            text=True,
+        )
+        assert "Traceback" not in done.stderr
+        return done.returncode, done.stdout + done.stderr
+
+    return run
+
+
+def test_report_sends_the_manifest_and_lets_the_bot_start_whatever_it_breaks(command, server):
+    server.problems = [live_problem()]
+    status, output = command(
+        "report --handlers shop --session-facts a b --action-types ring --state-writes pay=x,y",
+        FLOWS_CMS_URL=server.url,
+        FLOWS_CMS_KEY=KEY,
+    )
+    assert (status, output.count("It offers 'pay'.")) == (0, 1)
+    manifest = parse_manifest(server.manifests[0])
+    assert manifest.tools["pay"].writes.keys == ("x", "y")
+    assert (manifest.session_facts, list(manifest.action_types)) == (("a", "b"), ["ring"])
+
+
+@pytest.mark.parametrize(
+    ("severity", "flag", "expected"),
+    [("error", "", 1), ("warning", "", 0), ("warning", "--strict", 1)],
+)
+def test_check_lists_each_live_flow_and_node_at_fault(command, server, severity, flag, expected):
+    server.problems = [live_problem(severity=severity, message="Bad\x1b[2J\nname")]
+    status, output = command(f"check --handlers shop --url {server.url} --key {KEY} {flag}")
+    assert status == expected
+    assert r"order (production, version 3), node confirm: Bad\x1b[2J\nname" in output
+
+
+def test_being_unable_to_check_has_its_own_status(command, server):
+    cms = f"--url {server.url} --key"
+    for line, reason, options in [
+        ("check --handlers shop", "Set FLOWS_CMS_URL", {}),
+        (f"check --handlers shop {cms} wrong", "answered 401", {}),
+        (f"check --handlers shop {cms} {KEY}", "needs aiohttp", {"without": ("aiohttp",)}),
+        ("validate order.yaml --handlers shpo", "'shpo' could not be imported", {}),
+        ("validate order.yaml --handlers shop --state-writes pay", "takes NAME=KEY", {}),
+    ]:
+        status, output = command(line, **options)
+        assert (status, reason in output) == (2, True), output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected", "words"),
+    [
+        ("order.yaml --handlers shop --state-writes pay=receipt --strict", 0, "No problems."),
+        ("order.yaml --handlers shop", 0, "[maybe_unset_placeholder]"),
+        ("order.yaml --handlers shop --strict", 1, "warning: order.yaml, line 8"),
+        ("order.yaml --handlers json", 1, "error: order.yaml, line 6"),
+        ("absent.yaml order.yaml --handlers shop", 1, "Errors: 1. Warnings: 1."),
+    ],
+)
+def test_validate_needs_neither_a_server_nor_aiohttp(command, arguments, expected, words):
+    status, output = command(f"validate {arguments}", without=("aiohttp", "django", "pipecat"))
+    assert (status, words in output) == (expected, True), output

@@ -1,0 +1,284 @@
+import asyncio
+import functools
+import json
+import logging
+import subprocess
+import sys
+import traceback
+from importlib import metadata
+
+import pytest
+from aiohttp import web
+
+from flows_cms.client import ClientError, FlowClient, RefusedError, UnavailableError
+from flows_cms.core.manifest import parse_manifest
+
+from .server import KEY, Server, document, live_problem, refusal
+
+
+def in_a_loop(test):
+    return functools.wraps(test)(lambda **fixtures: asyncio.run(test(**fixtures)))
+
+
+def answering(**response):
+    async def fault(request):
+        return web.Response(**response)
+
+    return fault
+
+
+def refusing(status, *message):
+    async def fault(request):
+        return refusal(status, *message)
+
+    return fault
+
+
+async def hang(request):
+    await asyncio.Event().wait()
+
+
+async def cut_body(request):
+    request.transport.write(b'HTTP/1.1 200 OK\r\nContent-Length: 900\r\n\r\n{"initial_node"')
+    request.transport.close()
+    return web.Response()
+
+
+async def stall_in_body(request):
+    request.transport.write(b"HTTP/1.1 200 OK\r\nContent-Length: 900\r\n\r\n{")
+    await hang(request)
+
+
+async def not_http(request):
+    request.transport.write(f"nonsense {KEY}\r\n\r\n".encode())
+    request.transport.close()
+    return web.Response()
+
+
+OUTAGES = {
+    "500": answering(status=500),
+    "429": answering(status=429),
+    "hang": hang,
+    "stall in the body": stall_in_body,
+    "cut body": cut_body,
+    "not HTTP": not_http,
+    "proxy's page": answering(text="<html>Sign in</html>"),
+    "other JSON": answering(text='{"initial_node": "a", "nodes": {}}'),
+    "deep JSON": answering(text="[" * 100_000),
+    "not UTF-8": answering(body=b"\xff\xfe"),
+    "bad gzip": answering(body=b"plain", headers={"Content-Encoding": "gzip"}),
+}
+
+
+async def fetch(server, cache_dir=None, key=KEY, **options):
+    """As a bot that is one process for each call does."""
+    async with FlowClient(server.url, key, cache_dir) as cms:
+        return await cms.get("order", **options)
+
+
+@in_a_loop
+async def test_publishing_and_rolling_back_hold_on_the_next_call(server):
+    async with FlowClient(server.url.rstrip("/"), KEY) as cms:
+        for number in (1, 2, 2, 1):
+            server.labels["production"] = number
+            flow = await cms.get("order")
+            assert (flow.text, flow.version, flow.stale) == (server.versions[number], number, False)
+    assert ["If-None-Match" in r.headers for r, _ in server.requests] == [False, True, True, True]
+    assert len({peer for _, peer in server.requests}) == 1
+
+
+@in_a_loop
+async def test_a_new_version_with_the_same_text_has_its_own_number(server):
+    async with FlowClient(server.url, KEY) as cms:
+        await cms.get("order")
+        server.versions[3], server.labels["production"] = server.versions[1], 3
+        assert (await cms.get("order")).version == 3
+
+
+@in_a_loop
+async def test_labels_and_pinned_versions_have_their_own_copies(server):
+    async with FlowClient(server.url, KEY) as cms:
+        assert (await cms.get("order", "staging")).version == 2
+        assert (await cms.get("order", version=1)).version == 1
+        server.stop()
+        assert (await cms.get("order", "staging")).version == 2
+        with pytest.raises(UnavailableError, match=r"no earlier copy of flow 'order' \(label prod"):
+            await cms.get("order")
+
+
+@in_a_loop
+async def test_simultaneous_calls_share_a_request_that_outlives_a_cancelled_one(server):
+    async with FlowClient(server.url, KEY) as cms:
+        first, *others = [asyncio.create_task(cms.get("order")) for _ in range(20)]
+        await asyncio.sleep(0)
+        first.cancel()
+        assert {flow.version for flow in await asyncio.gather(*others)} == {1}
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("outage", OUTAGES)
+@in_a_loop
+async def test_an_outage_gives_the_last_good_copy_until_it_is_over(server, outage, caplog):
+    caplog.set_level(logging.DEBUG, "flows_cms.client")
+    async with FlowClient(server.url, KEY, timeout=0.5) as cms:
+        await cms.get("order")
+        server.fault = OUTAGES[outage]
+        flow = await cms.get("order")
+        assert (flow.text, flow.version, flow.stale) == (server.versions[1], 1, True)
+        server.fault = None
+        assert not (await cms.get("order")).stale
+    assert "last good copy of flow 'order'" in caplog.text
+    assert KEY not in caplog.text
+
+
+@pytest.mark.parametrize("fault", [not_http, refusing(403, f"Not with {KEY}.")])
+@in_a_loop
+async def test_errors_never_hold_the_key(server, fault):
+    server.fault = fault
+    with pytest.raises(ClientError) as caught:
+        await fetch(server)
+    assert KEY not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+@in_a_loop
+async def test_a_refusal_withdraws_the_copy_and_ignores_the_fallback(server, status, tmp_path):
+    (fallback := tmp_path / "order.json").write_text(document("Spare"))
+    async with FlowClient(server.url, KEY, tmp_path / "cache") as cms:
+        await cms.get("order")
+        server.fault = refusing(status)
+        with pytest.raises(RefusedError, match="The CMS says no") as caught:
+            await cms.get("order", fallback=fallback)
+        assert (caught.value.status, caught.value.code) == (status, "refused")
+        server.stop()
+        with pytest.raises(UnavailableError):
+            await cms.get("order")
+    assert not list((tmp_path / "cache").iterdir())
+
+
+@in_a_loop
+async def test_a_redirect_is_not_followed(server):
+    elsewhere = Server()
+    server.fault = answering(status=307, headers={"Location": f"{elsewhere.url}flows/order/"})
+    try:
+        with pytest.raises(UnavailableError, match="redirect"):
+            await fetch(server)
+    finally:
+        elsewhere.stop()
+    assert not elsewhere.requests
+
+
+@in_a_loop
+async def test_a_restarted_bot_uses_a_private_file_that_holds_no_key(server, tmp_path):
+    folder = tmp_path / "new" / "cache"
+    await fetch(server, folder)
+    assert not (await fetch(server, folder)).stale
+    assert "If-None-Match" in server.requests[-1][0].headers
+    server.stop()
+    flow = await fetch(server, folder)
+    assert (flow.text, flow.version, flow.stale) == (server.versions[1], 1, True)
+    [file] = folder.iterdir()
+    assert (file.stat().st_mode | folder.stat().st_mode) & 0o077 == 0
+    assert KEY not in file.name + file.read_text()
+    with pytest.raises(UnavailableError):
+        await fetch(server, folder, key="another-bots-key")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b.replace(b"Gott", b"Gxtt")]
+)
+@in_a_loop
+async def test_a_damaged_file_is_ignored_and_then_replaced(server, tmp_path, damage):
+    await fetch(server, tmp_path)
+    [file] = tmp_path.iterdir()
+    file.write_bytes(damage(good := file.read_bytes()))
+    server.fault = OUTAGES["500"]
+    with pytest.raises(UnavailableError):
+        await fetch(server, tmp_path)
+    server.fault = None
+    await fetch(server, tmp_path)
+    assert file.read_bytes() == good
+
+
+@in_a_loop
+async def test_a_rolled_back_version_does_not_linger_in_a_shared_folder(server, tmp_path):
+    async with FlowClient(server.url, KEY, tmp_path) as cms:
+        await cms.get("order")
+        server.labels["production"] = 2
+        await fetch(server, tmp_path)
+        server.labels["production"] = 1
+        await cms.get("order")
+    server.stop()
+    assert (await fetch(server, tmp_path)).version == 1
+
+
+@in_a_loop
+async def test_an_unusable_cache_folder_does_not_fail_a_call(server, tmp_path, caplog):
+    (tmp_path / "file").touch()
+    assert (await fetch(server, tmp_path / "file")).version == 1
+    assert "could not be saved" in caplog.text
+
+
+@in_a_loop
+async def test_the_fallback_comes_last_and_is_always_json(server, tmp_path):
+    fallback = tmp_path / "order.yaml"
+    fallback.write_text("initial_node: a\nnodes:\n  a: {task_messages: []}\n")
+    await fetch(server, tmp_path / "cache")
+    server.stop()
+    assert (await fetch(server, tmp_path / "cache", fallback=fallback)).version == 1
+    flow = await fetch(server, fallback=fallback)
+    assert json.loads(flow.text) == {"initial_node": "a", "nodes": {"a": {"task_messages": []}}}
+    assert (flow.version, flow.stale) == (None, True)
+    fallback.write_text("nodes: [")
+    for broken in (fallback, tmp_path / "absent.json"):
+        with pytest.raises(UnavailableError, match=f"{broken.name} is unusable"):
+            await fetch(server, fallback=broken)
+
+
+@in_a_loop
+async def test_mistaken_arguments_are_refused_before_anything_is_sent(server):
+    for url in ("", "/api/", server.url.replace("//", "//me:pw@"), f"{server.url}?a=1"):
+        with pytest.raises(ClientError, match="URL must look like"):
+            FlowClient(url, KEY)
+    for key in ("", None, "a\r\nX-Other: b"):
+        with pytest.raises(ClientError, match="key is empty or damaged"):
+            FlowClient(server.url, key)
+    async with FlowClient(server.url, KEY) as cms:
+        with pytest.raises(ClientError, match="not a flow's slug"):
+            await cms.get("../manifest")
+    assert not server.requests
+
+
+async def pay(flow_manager, amount: int):
+    """Take the payment."""
+    flow_manager.state["paid"] = amount
+
+
+@in_a_loop
+async def test_a_report_sends_the_manifest_and_returns_what_it_breaks(server, caplog):
+    server.problems = [live_problem(added_later=1), live_problem(severity="warning")]
+    async with FlowClient(server.url, KEY) as cms:
+        report = await cms.report({"pay": pay}, session_facts=["shop"], action_types=["ring"])
+        checked = await cms.check({"pay": pay}, label="staging")
+    assert [request.method for request, _ in server.requests] == ["PUT", "POST"]
+    manifest = parse_manifest(server.manifests[0])
+    assert manifest.tools["pay"].writes.keys == ("paid",)
+    assert (manifest.session_facts, list(manifest.action_types)) == (("shop",), ["ring"])
+    assert manifest.pipecat_version == metadata.version("pipecat-ai")
+    assert [(problem.flow, problem.node) for problem in report.errors] == [("order", "confirm")]
+    assert checked.labels == ("staging",)
+    assert "breaks flow 'order'" in caplog.text
+
+
+@pytest.mark.parametrize("outage", ["500", "proxy's page", "other JSON"])
+@in_a_loop
+async def test_an_outage_while_reporting_can_be_caught(server, outage):
+    server.fault = OUTAGES[outage]
+    async with FlowClient(server.url, KEY) as cms:
+        with pytest.raises(UnavailableError, match="The CMS at http"):
+            await cms.report({"pay": pay})
+
+
+def test_importing_the_client_brings_in_no_framework():
+    code = "import sys, flows_cms.client; print({'django', 'pipecat', 'aiohttp'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

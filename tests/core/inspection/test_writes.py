@@ -1,0 +1,186 @@
+import asyncio
+from textwrap import indent
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flows_cms.core import FlowError
+from flows_cms.core.inspection import build_manifest
+from flows_cms.core.manifest import Writes
+
+PRELUDE = """
+    import functools, json, logging
+    logger = logging.getLogger("bot")
+    KEY = "from_a_constant"
+    def remember(manager, key, value): manager.state[key] = value
+    def state_of(manager): return manager.state
+    def total(order): return order.get("size")
+    def again(manager): manager.state["deep"] = 1; again(manager)
+    def spread(*args): pass
+    unread = lambda *args, **kwargs: None
+"""
+
+
+def writes_of(module, body):
+    source = "async def tool(flow_manager, x):\n" + indent(body, "    ")
+    return build_manifest(module(PRELUDE, source)).tools["tool"].writes
+
+
+@pytest.mark.parametrize(
+    ("body", "keys"),
+    [
+        ("return flow_manager.state['a'], flow_manager.state.get('b')", ""),
+        ("flow_manager.state['a'] = flow_manager.state['b'] = x", "a b"),
+        ("flow_manager.state['a'], (flow_manager.state['b'], *_) = x", "a b"),
+        ("flow_manager.state['a']: int = 1\nflow_manager.state['b'] += 1", "a b"),
+        ("for flow_manager.state['a'] in x: pass", "a"),
+        ("flow_manager.state.update({'a': 1}, b=2, **{'c': 3})", "a b c"),
+        ("flow_manager.state.setdefault('a', []).append(x)", "a"),
+        ("s = flow_manager.state\ns |= {'a': 1}", "a"),
+        ("m = flow_manager\ns, y = m.state, 1\nt = s\nt['a'] = y", "a"),
+        ("if (s := flow_manager.state): s['a' if x else 'b'] = 1", "a b"),
+        ("flow_manager.state['o'] = {'a': x, 'b': {'c': 1}}", "o.a o.b.c"),
+        ("flow_manager.state['o'] = dict(a=x) | {'b': 1}", "o.a o.b"),
+        ("o = {'a': 1}\nflow_manager.state['o'] = o\no['b'] = 2\no.update(c=3)", "o.a o.b o.c"),
+        ("flow_manager.state['o'] = {'a': 1}\nflow_manager.state['o']['b'] = 2", "o.a o.b"),
+        ("flow_manager.state['o'] = o = {'a': 1}\nunread(o)", "o o.a"),
+        ("flow_manager.state['o'] = o = {'a': 1}\ntotal(o)\nreturn o, None", "o.a"),
+        ("flow_manager.state['o'] = {'a': 1, **x}", "o o.a"),
+        ("flow_manager.state['o'] = {}", "o"),
+        ("flow_manager.state['o'][x] = 1", "o"),
+        ("flow_manager.state['not.nested'] = flow_manager.state[7] = 1", ""),
+        ("remember(flow_manager, 'a', 1)\nremember(flow_manager, value=2, key='b')", "a b"),
+        ("state_of(flow_manager)['a'] = 1", "a"),
+        ("def later(): flow_manager.state['a'] = 1\nunread(later)", "a"),
+        ("logger.info('%s', flow_manager.state)\nprint(f'{flow_manager.state}')", ""),
+        ("unread(flow_manager.state['a'], flow_manager.worker, 'a' in flow_manager.state)", ""),
+    ],
+)
+def test_writes_that_the_source_shows_are_read_in_full(module, body, keys):
+    assert writes_of(module, body) == Writes(keys=tuple(keys.split()))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "flow_manager.state[x] = 1",
+        "flow_manager.state[KEY] = 1",
+        "flow_manager.state[f'a_{x}'] = 1",
+        "k = 'a'\nk += x\nflow_manager.state[k] = 1",
+        "flow_manager.state.update(x)",
+        "flow_manager.state.update(**x)",
+        "flow_manager.state.update([('a', 1)])",
+        "flow_manager.state[x]['a'] = 1",
+        "flow_manager.state.__setitem__('a', 1)",
+        "put = flow_manager.state.update\nput(a=1)",
+        "unread(flow_manager)",
+        "unread(s=flow_manager.state)",
+        "unread({'inside': (flow_manager,)})",
+        "unread(**{'m': flow_manager})",
+        "spread(flow_manager)",
+        "again(flow_manager)",
+        "x.manager = flow_manager",
+        "x['s'] = flow_manager.state",
+        "global kept\nkept = flow_manager",
+        "for s in (flow_manager.state,): s['a'] = 1",
+        "(lambda: flow_manager)().save()",
+        "getattr(flow_manager, 'state')['a'] = 1",
+        "unread(locals())",
+        "await flow_manager.set_node_from_config(x)",
+        "x.other.state['a'] = 1",
+        "from os import remember\nremember(flow_manager, 'a', 1)",
+        "match flow_manager:\n    case m: m.save()",
+    ],
+)
+def test_writes_are_incomplete_when_the_state_gets_out_of_sight(module, body):
+    assert writes_of(module, body).incomplete
+
+
+def test_a_dictionary_is_open_if_another_handler_may_add_to_it(module):
+    source = """
+        async def start(flow_manager): flow_manager.state.update(o={"a": 1}, p={"a": 1})
+        async def extend(flow_manager): unread(flow_manager.state["o"])
+    """
+    tools = build_manifest(module(PRELUDE, source)).tools
+    assert tools["start"].writes == Writes(keys=("o", "o.a", "p.a"))
+    assert tools["extend"].writes == Writes()
+
+
+def test_methods_action_handlers_and_decorated_tools_are_read(module):
+    source = '''
+        class Bot:
+            def _note(self, m): m.state["noted"] = """
+        at the margin"""
+            async def tool(self, flow_manager): self._note(flow_manager)
+            async def greet(self, action, fm): fm.state["greeted"] = action["text"]
+            async def __call__(self, action, fm): fm.state["called"] = 1
+        def logged(inner):
+            @functools.wraps(inner)
+            async def outer(*args, **kwargs): return await inner(*args, **kwargs)
+            return outer
+        @logged
+        async def wrapped(flow_manager): flow_manager.state["a"] = 1
+        exec("async def sourceless(flow_manager): pass")
+    '''
+    bot = module(PRELUDE, source)
+    handlers = build_manifest([bot, bot.Bot(), {"instance": bot.Bot()}]).handlers
+    assert handlers["tool"].writes == Writes(keys=("noted",))
+    assert handlers["greet"].writes == Writes(keys=("greeted",))
+    assert handlers["instance"].writes == Writes(keys=("called",))
+    assert handlers["wrapped"].writes == Writes(keys=("a",), incomplete=True)
+    assert handlers["sourceless"].writes == Writes(incomplete=True)
+
+
+def test_a_declaration_completes_what_could_not_be_read(module):
+    bot = module("async def tool(flow_manager, x): flow_manager.state.update(x, a=1)")
+    manifest = build_manifest(
+        bot, action_types=["ring", "log"], state_writes={"tool": ["b"], "ring": ["rung"]}
+    )
+    assert manifest.tools["tool"].writes == Writes(keys=("a", "b"))
+    assert manifest.action_types == {"ring": Writes(keys=("rung",)), "log": Writes(incomplete=True)}
+    with pytest.raises(FlowError, match=r"'tol'.*Did you mean 'tool'"):
+        build_manifest(bot, state_writes={"tol": ["b"]})
+    with pytest.raises(FlowError, match="must be a list of names"):
+        build_manifest(bot, state_writes={"tool": "quote"})
+
+
+PLACES = st.sampled_from(["flow_manager.state", "a", "b", "a['p']", "b.get('q')", "same(a)"])
+KEYS = st.sampled_from(["'p'", "'q'", "'r'", "x"])
+VALUES = PLACES | st.sampled_from(["1", "{}", "{'p': {'r': 1}}", "{'q': b}", "dict(b)", "a | b"])
+STATEMENTS = st.one_of(
+    st.builds("{} = {}".format, st.sampled_from("ab"), VALUES),
+    st.builds("{}[{}] = {}".format, PLACES, KEYS, VALUES),
+    st.builds("{}.setdefault({}, {})".format, PLACES, KEYS, VALUES),
+    st.builds("{}.update({})".format, PLACES, VALUES),
+    st.builds("{} |= {}".format, st.sampled_from("ab"), VALUES),
+    st.builds("{}({})".format, st.sampled_from(["helper", "hidden"]), PLACES),
+    st.builds("for v in list({}.values()): v['looped'] = 1".format, PLACES),
+)
+
+
+def paths(mapping, above=()):
+    for key, value in mapping.items():
+        yield (path := (*above, key))
+        if isinstance(value, dict) and len(path) < 4:
+            yield from paths(value, path)
+
+
+@settings(max_examples=300)
+@given(st.lists(STATEMENTS, min_size=2, max_size=8))
+def test_complete_writes_cover_all_that_running_the_tool_sets(module, statements):
+    helpers = """
+        def same(d): return d
+        def helper(d): d["helped"] = 1
+        hidden = lambda d: d.update(unseen=1)
+        async def tool(flow_manager, x):
+            a, b = flow_manager.state, {'q': {'r': 1}}
+    """
+    body = "".join(f"    try:\n        {s}\n    except Exception: pass\n" for s in statements)
+    bot = module(helpers, f"#\n{body}")
+    asyncio.run(bot.tool(manager := SimpleNamespace(state={}), "computed"))
+    writes = build_manifest(bot).tools["tool"].writes
+    known = [tuple(key.split(".")) for key in writes.keys]
+    for path in paths(manager.state):
+        assert writes.incomplete or any(path[: len(k)] == k[: len(path)] for k in known), path

@@ -1,0 +1,50 @@
+from flows_cms.core.manifest import Handler, Manifest
+from flows_cms.core.parts import FlowDraft
+from flows_cms.core.references import reference_problems
+
+MANIFEST = Manifest(
+    handlers={
+        "complete_order": Handler(),
+        "notify": Handler(tool_fault="it is not async"),
+        "twice": Handler(fault="ambiguous"),
+        "LIMIT": Handler(fault="not_callable"),
+    }
+)
+
+
+def problems(nodes, **rest):
+    flow = FlowDraft.model_validate({"initial_node": "", "nodes": nodes, **rest})
+    return reference_problems(flow, MANIFEST)
+
+
+def test_every_problem_is_reported_at_its_field_with_the_nearest_name():
+    node = {
+        "functions": [
+            {"name": "complete_ordr"},
+            {"name": "notify"},
+            {"name": "move_on", "transition_only": True},
+        ],
+        "pre_actions": [{"type": "function", "handler": "notfy"}, {"type": "function"}],
+        "post_actions": [{"type": "x", "handler": "twice"}, {"type": "x", "handler": "LIMIT"}],
+    }
+    found = problems({"a": node}, global_functions=[{"name": "twice"}])
+    assert [(p.code, p.node, p.function, p.path) for p in found] == [
+        ("missing_tool", "a", "complete_ordr", ("nodes", "a", "functions", 0, "name")),
+        ("invalid_tool", "a", "notify", ("nodes", "a", "functions", 1, "name")),
+        ("missing_handler", "a", None, ("nodes", "a", "pre_actions", 0, "handler")),
+        ("ambiguous_handler", "a", None, ("nodes", "a", "post_actions", 0, "handler")),
+        ("missing_handler", "a", None, ("nodes", "a", "post_actions", 1, "handler")),
+        ("ambiguous_tool", None, "twice", ("global_functions", 0, "name")),
+    ]
+    assert found[0].message.endswith("Did you mean 'complete_order'?")
+    assert "it is not async" in found[1].message
+    assert found[2].message.endswith("Did you mean 'notify'?")
+
+
+def test_a_subflow_is_checked_under_each_node_that_runs_it_or_else_by_itself():
+    flows = {"sub": {"initial_node": "in", "nodes": {"in": {"functions": [{"name": "gone"}]}}}}
+    found = problems({"a": {"flow": "sub"}, "b": {"flow": "sub"}}, flows=flows)
+    assert [problem.node for problem in found] == ["a.in", "b.in"]
+    [unused] = problems({"a": {"flow": "unwritten"}}, flows=flows)
+    assert unused.node == "sub.in"
+    assert unused.path == found[0].path == ("flows", "sub", "nodes", "in", "functions", 0, "name")
