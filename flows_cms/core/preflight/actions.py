@@ -73,23 +73,19 @@ def mistimed_hangups(review: Review) -> Problems:
         if path != (when, hang_up_at(getattr(node, when))):
             continue
         if not hangs_up_on_entry(node):
-            message = (
-                _(
-                    "%s waits for the caller to speak first, so it hangs up only after the bot's "
-                    "next reply. A caller who says nothing stays on the line. Have the node respond "
-                    "immediately, or make the hang-up a pre-action."
-                )
-                % key.describe()
+            message = _(
+                "%s waits for the caller to speak first, so it hangs up only after the bot's "
+                "next reply. A caller who says nothing stays on the line. Have the node respond "
+                "immediately, or make the hang-up a pre-action."
             )
+            message %= key.describe()
             yield key.problem("deferred_hangup", message, *path, "type", severity="warning")
         elif node.functions:
-            message = (
-                _(
-                    "%s offers functions, but hangs up before the caller can answer. Move "
-                    "'end_conversation' to a node of its own, or remove the functions."
-                )
-                % key.describe()
+            message = _(
+                "%s offers functions, but hangs up before the caller can answer. Move "
+                "'end_conversation' to a node of its own, or remove the functions."
             )
+            message %= key.describe()
             yield key.problem("early_hangup", message, *path, "type", severity="warning")
 
 

@@ -18,7 +18,8 @@ class Review:
 
     def __init__(self, flow: FlowDraft) -> None:
         self.flow = flow
-        self.start = Graph(flow).start
+        self.graph = Graph(flow)
+        self.start = self.graph.start
         self.nodes = {key: node for key, node in flow.all_nodes() if node.flow is None}
         """The nodes that prompt the LLM."""
 

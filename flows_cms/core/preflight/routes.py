@@ -5,8 +5,9 @@ a subflow needs no copy for each node that runs it: what it gathers between its 
 return is worked out once, and its runner has a way to ``return_to`` that gathers just that.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from ..graph import hangs_up_on_entry
@@ -34,8 +35,8 @@ class Gains(NamedTuple):
     by_tool: Mapping[str, int]
 
 
-Trail = dict[Place, tuple[Place, Way]]
-"""For each place, the place before it and the way between them."""
+# Finding shortest routes can take one pass over the flow for each bit. Those left over go unshown.
+MAX_SEARCH_PASSES = 16
 
 _TO_GLOBALS = Way(None)
 
@@ -45,6 +46,7 @@ class Routes:
 
     def __init__(self, review: Review, manifest: Manifest) -> None:
         flow = review.flow
+        self._graph = review.graph
         self.start = NodeKey(None, flow.initial_node)
         self.ways: dict[Place, list[Way]] = defaultdict(list)
         self.optional_tools: dict[Place, list[str]] = defaultdict(list)
@@ -74,9 +76,13 @@ class Routes:
             target = owner if name is None else NodeKey(subflow, name)
             if target != owner:
                 self.ways[owner].append(Way(target, function))
-            # A global function loops back when it is called from its own target.
-            if (target == owner or owner is None) and not function.transition_only:
-                self.optional_tools[target].append(function.name)
+            if function.transition_only:
+                continue
+            if target == owner:
+                self.optional_tools[owner].append(function.name)
+            elif owner is None and name and (step := self._graph.enter(name)):
+                # A global function loops back when it is called from its own target.
+                self.optional_tools[step.key].append(function.name)
 
     def _order(self, start: NodeKey, within: str | None = None) -> dict[Place, None]:
         """The places reached from ``start``, each before those it leads to, loops apart."""
@@ -136,21 +142,39 @@ class Gathering:
             order.reverse()
         return held
 
-    def trail_without(self, bit: int) -> Trail:
-        """The shortest routes on which ``bit`` is not gathered."""
-        start = self.routes.start
-        trail: Trail = {}
-        queue: deque[Place] = deque([start])
-        while queue:
-            place = queue.popleft()
-            if self.gains.at.get(place, 0) & bit:
-                continue
-            for way in self.routes.ways[place]:
-                if way.target not in trail and way.target != start and not self._along(way) & bit:
-                    trail[way.target] = (place, way)
-                    # Reaching for a global function is not a step of its own.
-                    (queue.append if way.target else queue.appendleft)(way.target)
-        return trail
+    def route_without(self, bit: int, place: Place) -> Iterator[tuple[Place, Way]]:
+        """The shortest route to ``place`` that lacks ``bit``, backwards: each place and way on."""
+        while link := next((a for a in self._arrivals[place] if a[0] & bit), None):
+            _lacking, place, way = link
+            yield place, way
+
+    @cached_property
+    def _arrivals(self) -> dict[Place, list[tuple[int, Place, Way]]]:
+        """A breadth-first search for all bits at once: which first arrive lacking, from where."""
+        ways = self.routes.ways
+        arrivals: dict[Place, list[tuple[int, Place, Way]]] = defaultdict(list)
+        frontier: dict[Place, int] = {self.routes.start: -1}
+        seen = defaultdict(int, frontier)
+        allowance = MAX_SEARCH_PASSES * sum(map(len, ways.values()))
+
+        def leave(place: Place, lacking: int) -> None:
+            lacking &= ~self.gains.at.get(place, 0)
+            for way in ways[place]:
+                if new := lacking & ~(seen[way.target] | self._along(way)):
+                    seen[way.target] |= new
+                    frontier[way.target] = frontier.get(way.target, 0) | new
+                    arrivals[way.target].append((new, place, way))
+
+        while frontier and allowance > 0:
+            level, frontier = frontier, {}
+            for place, lacking in level.items():
+                allowance -= len(ways[place])
+                leave(place, lacking)
+            # Reaching for a global function is not a step of its own.
+            if None in frontier:
+                allowance -= len(ways[None])
+                leave(None, frontier.pop(None))
+        return arrivals
 
 
 def _outcomes(function: Function, manifest: Manifest) -> list[str | None]:

@@ -2,26 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from ..i18n import gettext as _
 from ..manifest import Manifest, Writes
-from ..parts import SPEECH_ACTIONS, Action, NodeKey
+from ..parts import SPEECH_ACTIONS, NodeKey
 from ..placeholders import keys
 from ..problems import FlowProblem, Path
-from .review import Problems, Review, listed
-from .routes import Gains, Place, Routes, Trail
+from .review import Problems, Review
+from .routes import Gains, Place, Routes
 
 MAX_KEY_DEPTH = 16
-MAX_STEPS_SHOWN = 12
-# Finding the shortest route is one search for each key, so a huge flow gets only the first few.
-MAX_WAYS_SEARCHED = 200_000
+MAX_SETTERS_SHOWN = 4
+MAX_STEPS_SHOWN = 16
 
 _EVERYTHING = -1
 _UNKNOWN = 1
 """The one bit that stands for all the keys that nothing is known to set."""
 
-_UNREADABLE = Writes(incomplete=True)
+_UNREADABLE = (0, _EVERYTHING)
 
 Use = tuple[NodeKey, Path, str]
 
@@ -62,18 +61,19 @@ class _State:
     def __init__(self, review: Review, manifest: Manifest, uses: list[Use]) -> None:
         self.review = review
         self.manifest = manifest
-        self.known = dict.fromkeys(manifest.session_facts)
         self.bits: dict[str, int] = {}
-        self.setters: dict[str, dict[str, None]] = defaultdict(dict)
+        """A bit for each key in use that some code of the bot sets."""
+
+        self._writers: dict[str, dict[str, None]] = defaultdict(dict)
+        self._covering: dict[str, list[str]] = defaultdict(list)
         self._masks: dict[str, int] = defaultdict(int)
-        self._trails: dict[int, Trail] = {}
         self._read_writes(_KeyIndex({key for _node, _path, key in uses}))
+        self.known = dict.fromkeys([*manifest.session_facts, *self._writers])
 
         routes = Routes(review, manifest)
         sure, possible = self._gains(routes, uses)
         self.sure = routes.gather(sure)
         self.possible = routes.gather(possible)
-        self._searches = 1 + MAX_WAYS_SEARCHED // (1 + sum(map(len, routes.ways.values())))
         # How a call would get to a node that no route reaches is unknown, so only a key that
         # nothing at all could set is held against it.
         unreadable = _EVERYTHING in (*possible.at.values(), *possible.by_tool.values())
@@ -83,15 +83,21 @@ class _State:
         handlers = [(name, handler.writes) for name, handler in self.manifest.handlers.items()]
         for name, writes in [*handlers, *self.manifest.action_types.items()]:
             for written in writes.keys:
-                self.known[written] = None
-                for key in needed.set_by(written):
-                    self._masks[written] |= self.bits.setdefault(key, 2 << len(self.bits))
-                    self.setters[key][name] = None
+                self._writers[written][name] = None
+        for written in self._writers:
+            for key in needed.set_by(written):
+                self._masks[written] |= self.bits.setdefault(key, 2 << len(self.bits))
+                self._covering[key].append(written)
 
     def _gains(self, routes: Routes, uses: list[Use]) -> tuple[Gains, Gains]:
+        handlers = self.manifest.handlers
+        by_handler = {n: self._written(h.writes) for n, h in handlers.items() if not h.fault}
+        by_type = {n: self._written(writes) for n, writes in self.manifest.action_types.items()}
         sure_by, possible_by = {}, {}
-        for name in {o.function.name for o in self.review.offers if not o.function.transition_only}:
-            sure_by[name], possible_by[name] = self._written(self._handler_writes(name))
+        for _owner, _position, function in self.review.offers:
+            if not function.transition_only:
+                name = function.name
+                sure_by[name], possible_by[name] = by_handler.get(name, _UNREADABLE)
 
         sure_at: dict[Place, int] = defaultdict(int)
         for node, _path, key in uses:
@@ -100,7 +106,9 @@ class _State:
         possible_at = sure_at.copy()
         for node, path, action in self.review.actions:
             if action.type not in SPEECH_ACTIONS:
-                sure, possible = self._written(self._action_writes(action))
+                handler = action.handler or self.review.type_handlers.get(action.type, "")
+                # A type that the bot registers wins over a handler that the flow names.
+                sure, possible = by_type.get(action.type) or by_handler.get(handler, _UNREADABLE)
                 possible_at[node] |= possible
                 # Deferred post-actions are dropped if the LLM moves on before it speaks.
                 if path[0] == "pre_actions" or self.review.nodes[node].respond_immediately:
@@ -120,29 +128,25 @@ class _State:
             mask |= self._masks.get(written, 0)
         return mask, _EVERYTHING if writes.incomplete else mask
 
-    def _handler_writes(self, name: str | None) -> Writes:
-        handler = self.manifest.handlers.get(name or "")
-        return _UNREADABLE if handler is None or handler.fault else handler.writes
-
-    def _action_writes(self, action: Action) -> Writes:
-        # A type that the bot registers wins over a handler that the flow names.
-        if action.type in self.manifest.action_types:
-            return self.manifest.action_types[action.type]
-        return self._handler_writes(action.handler or self.review.type_handlers.get(action.type))
-
     def problem(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
         bit = self.bits.get(key, _UNKNOWN)
         if self.sure.always.get(node, self._off_route) & bit:
             return None
-        names = {"node": node.describe(), "key": key, "setters": listed(self.setters[key])}
-        if self.possible.always.get(node, self._off_route) & bit:
-            return node.problem(
-                "maybe_unset_placeholder",
-                self._doubt(key) % names + self._hint(key),
-                *path,
-                severity="warning",
+        may_be_set = bool(self.possible.always.get(node, self._off_route) & bit)
+        advice = self.review.hint(key, self.known) if bit == _UNKNOWN else ""
+        if may_be_set and bit == _UNKNOWN:
+            message = _(
+                "%(node)s uses {{ %(key)s }}, which only code that could not be read might set. "
+                "If it does not, the caller hears nothing. Check the name, or have the bot list "
+                "it in STATE_WRITES."
             )
-        if bit == _UNKNOWN:
+        elif may_be_set:
+            message = _(
+                "%(node)s uses {{ %(key)s }}, but a call can get there without running "
+                "%(setters)s. If it is not set by then, the caller hears nothing. Make that step "
+                "the only way in, or have the bot set a starting value."
+            )
+        elif bit == _UNKNOWN:
             message = _(
                 "%(node)s uses {{ %(key)s }}, which nothing sets. The node would fail to start "
                 "and the caller would hear nothing. Correct the name, or have the bot set it."
@@ -157,46 +161,31 @@ class _State:
             message = _(
                 "%(node)s uses {{ %(key)s }}, but a call can get there before it is set. The node "
                 "would fail to start and the caller would hear nothing. Remove it, or have "
-                "%(setters)s run first, in an earlier node."
+                "%(setters)s run on the way there."
             )
-            return node.problem(
-                "unset_placeholder", message % names + self._route(node, bit), *path
-            )
-        return node.problem("unset_placeholder", message % names + self._hint(key), *path)
+            advice = self._route(node, bit)
+        message %= {"node": node.describe(), "key": key, "setters": self._setters(key)}
+        if may_be_set:
+            code = "maybe_unset_placeholder"
+            return node.problem(code, message + advice, *path, severity="warning")
+        return node.problem("unset_placeholder", message + advice, *path)
 
-    def _doubt(self, key: str) -> str:
-        if key in self.bits:
-            return _(
-                "%(node)s uses {{ %(key)s }}, but a call can get there without running "
-                "%(setters)s. If it is not set by then, the caller hears nothing. Make that step "
-                "the only way in, or have the bot set a starting value."
-            )
-        return _(
-            "%(node)s uses {{ %(key)s }}, which only code that could not be read might set. If "
-            "it does not, the caller hears nothing. Check the name, or have the bot list it in "
-            "STATE_WRITES."
+    def _setters(self, key: str) -> str:
+        names = (name for written in self._covering[key] for name in self._writers[written])
+        return _(" or ").join(
+            f"'{name}'" for name in dict.fromkeys(islice(names, MAX_SETTERS_SHOWN))
         )
-
-    def _hint(self, key: str) -> str:
-        return "" if key in self.bits else self.review.hint(key, self.known)
 
     def _route(self, node: NodeKey, bit: int) -> str:
         """A sentence with a leading space that shows the shortest route without ``bit``."""
-        if bit not in self._trails:
-            if len(self._trails) >= self._searches:
-                return ""
-            self._trails[bit] = self.possible.trail_without(bit)
-        trail = self._trails[bit]
-        steps: list[str] = []
-        place: Place = node
-        while place in trail and len(steps) < MAX_STEPS_SHOWN:
-            if place is not None:
-                steps.append(str(place))
-            place = trail[place][0]
-        if place in trail:
-            steps.append("…")
-        route = " → ".join([str(self.possible.routes.start), *reversed(steps)])
-        if function := trail[node][1].function:
+        links = list(islice(self.possible.route_without(bit, node), MAX_STEPS_SHOWN))
+        if not links:
+            return ""
+        steps = [str(place) for place, _way in reversed(links) if place] + [str(node)]
+        if links[-1][0] != (start := self.possible.routes.start):
+            steps = [str(start), "…", *steps]
+        route = " → ".join(steps)
+        if function := links[0][1].function:
             message = _("The shortest such route is %(route)s, arriving by '%(function)s'.")
             return " " + message % {"route": route, "function": function.name}
         return " " + _("The shortest such route is %s.") % route

@@ -42,23 +42,19 @@ def empty_messages(review: Review) -> Problems:
     for key, node in review.nodes.items():
         for index, task in enumerate(node.task_messages):
             if not task.content.strip():
-                message = (
-                    _(
-                        "%s has an empty message. Some LLMs refuse that, and the caller then gets no "
-                        "answer. Write the message or remove it."
-                    )
-                    % key.describe()
+                message = _(
+                    "%s has an empty message. Some LLMs refuse that, and the caller then gets no "
+                    "answer. Write the message or remove it."
                 )
+                message %= key.describe()
                 path = ("task_messages", index, "content")
                 yield key.problem("empty_message", message, *path, severity="warning")
         if not node.task_messages and _answers_from_nothing(review, key, node):
-            message = (
-                _(
-                    "%s has the LLM speak with no message to go on. Some LLMs refuse that, and the "
-                    "caller then hears nothing. Add a task message."
-                )
-                % key.describe()
+            message = _(
+                "%s has the LLM speak with no message to go on. Some LLMs refuse that, and the "
+                "caller then hears nothing. Add a task message."
             )
+            message %= key.describe()
             yield key.problem("empty_message", message, "task_messages", severity="warning")
 
 

@@ -1,17 +1,15 @@
 """Features that the bot's Pipecat is too old to load."""
 
-import re
-
 from ..i18n import gettext as _
-from ..manifest import Manifest
+from ..manifest import Manifest, release
 from .review import Problems, Review
 
 _SUBFLOWS_AND_METADATA = (1, 17)
 
 
 def unsupported_features(review: Review, manifest: Manifest) -> Problems:
-    release = re.match(r"(\d{1,9})\.(\d{1,9})", manifest.pipecat_version or "")
-    if release is None or (int(release[1]), int(release[2])) >= _SUBFLOWS_AND_METADATA:
+    version = release(manifest.pipecat_version or "")
+    if not version or version >= _SUBFLOWS_AND_METADATA:
         return
 
     def refusal(subject: str, feature: str) -> str:

@@ -1,0 +1,153 @@
+"""Each rule fires at the field at fault, and not on the nearest flow that works."""
+
+import pytest
+
+from flows_cms.core.manifest import Handler, Writes
+from flows_cms.core.validation import all_problems
+
+from .sketches import END, bot, branch, flow, go, last, node, run, say, sets, subflow, tool
+
+BOT = bot(
+    ["name"],
+    {"ring": Writes()},
+    "1.16.2",
+    check=sets(status=("ok", "busy"), note=None),
+    opaque=sets(),
+    one=sets(),
+    two=sets(),
+    sync=Handler(tool_fault="it is not async", action_fault="it is not async"),
+)
+WARNINGS = {
+    *("malformed_placeholder", "impossible_case", "unhandled_case", "shadowed_tool"),
+    *("action_after_end", "early_hangup", "deferred_hangup", "system_role", "empty_message"),
+    *("unreachable_node", "dead_end"),
+}
+CONTENT = ("task_messages", 0, "content")
+TEXT = ("pre_actions", 0, "text")
+TO = ("functions", 0, "transition_to")
+
+
+def told(role, **fields):
+    return last(task_messages=[{"role": role, "content": "Hi."}], **fields)
+
+
+def before(*actions):
+    return last(pre_actions=list(actions))
+
+
+def offering(function):
+    return node("Ask.", function, go("end", "finish"))
+
+
+def around(start):
+    return flow(a=start, end=last()) if start["functions"] else flow(a=start)
+
+
+@pytest.mark.parametrize(
+    ("code", "start", "path"),
+    [
+        ("unfilled_placeholder", last(post_actions=[END | {"text": "{{ name }}"}]),
+         ("post_actions", 0, "text")),
+        ("unfilled_placeholder", offering(go("end") | {"description": "{{ name }}"}),
+         ("functions", 0, "description")),
+        ("malformed_placeholder", last("{{ first-name }}"), CONTENT),
+        ("malformed_placeholder", last("{{ items.0 }}"), CONTENT),
+        ("malformed_placeholder", last("{{ name } is here"), CONTENT),
+        ("malformed_placeholder", last("{{ name | default('you') }}"), CONTENT),
+        ("malformed_placeholder", before(say("{{ prénom }}")), TEXT),
+        ("empty_speech", before({"type": "tts_say"}), TEXT),
+        ("empty_speech", before(say(" ")), TEXT),
+        ("empty_speech", before(say(911)), TEXT),
+        ("empty_speech", last(post_actions=[END | {"text": 1}]), ("post_actions", 0, "text")),
+        ("unknown_action_type", before({"type": "tts_sya"}), ("pre_actions", 0, "type")),
+        ("unknown_action_type", before({"type": "x"}, run("one", "x")), ("pre_actions", 0, "type")),
+        ("conflicting_action_handlers", before(run("one", "x"), run("two", "x")),
+         ("pre_actions", 1, "handler")),
+        ("invalid_action_handler", before(run("sync")), ("pre_actions", 0, "handler")),
+        ("invalid_tool_name", offering(go("end", "go on")), ("functions", 0, "name")),
+        ("invalid_tool_name", offering(go("end", "x" * 65)), ("functions", 0, "name")),
+        ("invalid_tool_name", offering(go("end", "go\n")), ("functions", 0, "name")),
+        ("invalid_role", told("Developer"), ("task_messages", 0, "role")),
+        ("unknown_branch_field", offering(tool("check", branch(field="state", ok="end"))),
+         (*TO, "field")),
+        ("impossible_case", offering(tool("check", branch("a", OK="end"))), (*TO, "cases", "OK")),
+        ("unhandled_case", offering(tool("check", branch(ok="end"))), (*TO, "cases")),
+        ("unsupported_by_bot", last(metadata={}), ("metadata",)),
+        ("unsupported_by_bot", offering(go("end") | {"metadata": {"a": 1}}),
+         ("functions", 0, "metadata")),
+        ("shadowed_tool", offering(go("end", "check")), ("functions", 0, "name")),
+        ("action_after_end", last(post_actions=[END, say("Bye.")]), ("post_actions", 1, "type")),
+        ("action_after_end", node(pre_actions=[END], post_actions=[{"type": "ring"}, say("Bye.")]),
+         ("post_actions", 1, "type")),
+        ("early_hangup", last(functions=[go("end")]), ("post_actions", 0, "type")),
+        ("deferred_hangup", last(respond_immediately=False), ("post_actions", 0, "type")),
+        ("system_role", told("system", role_message="Be kind."), ("task_messages", 0, "role")),
+        ("empty_message", last(" \n"), CONTENT),
+        ("empty_message", last(task_messages=[]), ("task_messages",)),
+        ("dead_end", node(), ("functions",)),
+    ],
+)  # fmt: skip
+def test_a_fault_is_reported_once_at_its_field(code, start, path):
+    [problem] = all_problems(around(start), BOT)
+    assert (problem.code, problem.node, problem.path) == (code, "a", ("nodes", "a", *path))
+    assert problem.severity == ("warning" if code in WARNINGS else "error")
+    assert problem.function == (start["functions"][0]["name"] if len(path) > 1 and
+                                path[0] == "functions" else None)  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        last(r'\{{ first-name }} \{{ later }} {{"json": 1}} {"a": {"b": 1}} {{ name }}'),
+        before({"type": "ring", "text": "{{ for_the_handler }}"}),
+        before(run("one", "x"), {"type": "x"}, run("one", "x")),
+        before(run("sync", "x"), run("one"), run("two")),
+        offering(go("end", "_Go-on2")),
+        offering(tool("check", branch(ok="end", busy="a"))),
+        offering(tool("check", branch(field="note", anything="end"))),
+        offering(tool("opaque", branch(field="anything", at_all="end"))),
+        told("system"),
+        last(task_messages=[], pre_actions=[say("Hello.")]),
+        node(task_messages=[], pre_actions=[END], respond_immediately=False),
+    ],
+)
+def test_a_flow_that_works_has_no_problem(start):
+    assert all_problems(around(start), BOT) == []
+
+
+def found(config, manifest=BOT):
+    return [(problem.code, problem.node) for problem in all_problems(config, manifest)]
+
+
+def test_a_mistyped_action_type_gets_a_suggestion():
+    [problem] = all_problems(flow(a=before({"type": "tts_sya"})), BOT)
+    assert "Did you mean 'tts_say'?" in problem.message
+
+
+def test_a_type_needs_no_handler_once_every_route_has_given_it_one():
+    rest = {"b": node("Ask.", go("c"), pre_actions=[run("one", "x")]), "c": before({"type": "x"})}
+    assert found(flow(a=node("Ask.", go("b")), **rest)) == []
+    assert found(flow(a=node("Ask.", go("b"), go("c")), **rest)) == [("unknown_action_type", "c")]
+
+
+@pytest.mark.parametrize(
+    ("version", "refused"), [("1.9.0", True), ("1.17.0.dev3", False), ("2.0", False), (None, False)]
+)
+def test_subflows_need_a_recent_bot(version, refused):
+    config = flow(flows={"bye": subflow(x=last())}, a={"flow": "bye"})
+    assert found(config, bot(version=version)) == [("unsupported_by_bot", "a")] * refused
+
+
+def test_unreachable_nodes_are_found_in_each_scope():
+    flows = {"bye": subflow(x=last(), y=last())}
+    config = flow([go("c")], flows, a={"flow": "bye", "return_to": "b"}, b=last(), c=last())
+    assert found(config, None) == [("unreachable_node", "b"), ("unreachable_node", "bye.y")]
+
+
+def test_a_self_loop_is_no_way_out_but_a_global_function_is():
+    assert found(flow(a=node("Ask.", go("a")))) == [("dead_end", "a")]
+    assert found(flow([go("b")], a=node(), b=node())) == [("dead_end", "b")]
+
+
+def test_errors_come_before_warnings():
+    assert found(flow(a=node("{{ nobody }}"))) == [("unset_placeholder", "a"), ("dead_end", "a")]
