@@ -51,6 +51,7 @@ class FlowConfig(FlowDraft):
         return cls._load(lambda: json.loads(text))
 
     @classmethod
+    @fast_yaml.collector_paused()
     def _load(cls, parse: Callable[[], object]) -> Self:
         try:
             data = parse()

@@ -4,8 +4,10 @@ Pipecat uses PyYAML's Python parser. libyaml is ten times as fast but disagrees 
 corners, so text that touches one, or that libyaml refuses, goes to the Python parser.
 """
 
+import gc
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ _DISPUTED_CHARACTERS = "\t\ufeff\x85\u2028\u2029"
 _DISPUTED_SYNTAX = [
     re.compile(r"[|>][-+0-9]{0,2}#"),  # A comment that touches a block scalar's header.
     re.compile(r"![^\s!]*[,\[\]{}]"),  # A tag that touches a bracket or comma.
-    re.compile(r"%(?:YAML|TAG)"),
+    re.compile(r"!(?:![a-z]|<)|%(?:YAML|TAG)"),  # Explicit types and directives.
 ]
 
 
@@ -73,6 +75,18 @@ class _FastLoader(_Including, yaml.CSafeLoader):
 
 for _loader in (_PythonLoader, _FastLoader):
     _loader.add_constructor(INCLUDE, _Including.construct_include)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Hold off the garbage collector, whose passes over a growing tree can double the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def load(text: str, base_dir: Path | None, chain: tuple[Path, ...] = ()) -> Any:

@@ -24,7 +24,8 @@ _NEEDS_QUOTES = re.compile(
     re.IGNORECASE,
 )
 # Folding turns a line break back into one space, so lines break only at a lone space.
-_FOLDED_LINE = re.compile(rf"(.{{1,{_WIDTH}}}|.+?)(?<=\S)(?: (?=\S)|\Z)")
+# Placeholders are kept whole, for those who search for them.
+_FOLDED_LINE = re.compile(rf"(.{{1,{_WIDTH}}}|.+?)(?<=\S)(?:(?<!\{{\{{) (?=\S)(?!\}}\}})|\Z)")
 
 
 def to_json(document: Document) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ..i18n import gettext as _
 from ..storable import too_many_digits
 from .limits import MAX_VALUES, too_many_values
-from .report import refusal
+from .report import Place, refusal
 from .tree import UNREAD, Tree
 
 _TOKEN = re.compile(r'([\s,:]*+)("(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}]++|\Z)')
@@ -16,6 +16,7 @@ _TOKEN = re.compile(r'([\s,:]*+)("(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}]++|\
 def feed_json(tree: Tree, file: str, text: str) -> None:
     _check_syntax(file, text)
     place = (file, 1)
+    starts: list[Place] = []
     for found in _TOKEN.finditer(text):
         gap, token = found.groups()
         if "\n" in gap:
@@ -24,8 +25,9 @@ def feed_json(tree: Tree, file: str, text: str) -> None:
             tree.add(token[1:-1], place)
         elif token in ("{", "["):
             tree.open({} if token == "{" else [], place)
+            starts.append(place)
         elif token in ("}", "]"):
-            tree.close(place)
+            tree.close(starts.pop())
         elif token:
             try:
                 value = json.loads(token)

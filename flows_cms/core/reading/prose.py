@@ -1,7 +1,7 @@
 """Decides whether an included ``.txt`` or ``.md`` file is taken as written, or read as YAML."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -13,16 +13,29 @@ from .scalars import plain_tag
 _TEXT_KEYS = ("content", "description", "role_message", "text")
 
 
-def spoilt_by_yaml(name: str, text: str, path: Path) -> bool:
-    """Whether Pipecat, including this file at ``path``, would fail or cut its text short."""
-    if not name.lower().endswith((".txt", ".md")):
-        return False
-    inside = NodeKey.split(path)[1]
-    if inside[:1] == ("flows",) or len(inside) < 1:
-        return False
-    wants_text = inside[-1] in _TEXT_KEYS and "metadata" not in inside
-    free_form = "metadata" in inside[:-1] or (inside[0] in ACTION_LISTS and len(inside) > 2)
+class Slot(NamedTuple):
+    """What the place where a text file is included can hold."""
 
+    wants_text: bool
+    free_form: bool
+    optional: bool
+
+
+def slot_for(name: str, path: Path) -> Slot | None:
+    """The slot at ``path``, or None if the file ``name`` is YAML wherever it is included."""
+    inside = NodeKey.split(path)[1]
+    if not inside or not name.lower().endswith((".txt", ".md")):
+        return None
+    return Slot(
+        wants_text=inside[-1] in _TEXT_KEYS and "metadata" not in inside,
+        free_form="metadata" in inside[:-1] or (inside[0] in ACTION_LISTS and len(inside) > 2),
+        optional=inside[-1] == "role_message",
+    )
+
+
+def spoilt_by_yaml(text: str, slot: Slot) -> bool:
+    """Whether Pipecat, including this text in ``slot``, would fail or cut it short."""
+    wants_text, free_form, optional = slot
     events: list[Any] = []
     try:
         # A lone scalar takes five events, with the starts and ends of the stream and document.
@@ -30,7 +43,7 @@ def spoilt_by_yaml(name: str, text: str, path: Path) -> bool:
     except yaml.YAMLError:
         return wants_text or free_form or len(events) < 4
     if len(events) == 2:
-        return "#" in text or inside[-1] != "role_message"
+        return "#" in text or not optional
     first = events[2]
     if isinstance(first, yaml.MappingStartEvent):
         return wants_text or (free_form and (not first.flow_style or "{{" in text))

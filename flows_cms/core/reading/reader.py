@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 
 from .. import problems
 from ..config import FlowConfig
+from ..fast_yaml import collector_paused
 from ..i18n import gettext as _
 from ..parts import Notes
 from ..storable import value_fault
@@ -77,6 +78,7 @@ def _name(path: PurePath) -> str:
     return (path.stem.lower() == "flow" and path.parent.name) or path.stem
 
 
+@collector_paused()
 def _read(file: str, content: bytes, files: Files | None, name: str) -> Reading:
     if len(content) > MAX_BYTES:
         raise too_large((file, 0))

@@ -10,6 +10,8 @@ Place = tuple[str, int]
 """A file's name and a line counted from 1, or 0 for the file as a whole."""
 
 MAX_PROBLEMS = 100
+# An alias repeats a problem for each use, and so does each pass after a mended slip.
+_MAX_WITH_REPEATS = 20_000
 _LONGEST_MESSAGE = 1000
 
 
@@ -40,16 +42,18 @@ class Report:
 
     def __init__(self) -> None:
         self._found: dict[tuple[Place, str], FlowProblem] = {}
+        self._count = 0
 
     def add(self, code: str, place: Place, message: str) -> None:
         self.add_problem(place, FlowProblem(code, message))
 
     def add_problem(self, place: Place, problem: FlowProblem) -> None:
         """Raises ``ReadError`` once there are more problems than anyone would read."""
-        if len(self._found) == MAX_PROBLEMS:
+        message = placed(place, problem.message)
+        self._count += 1
+        if len(self._found) == MAX_PROBLEMS or self._count > _MAX_WITH_REPEATS:
             message = _("There are more problems. Fix these first, then import again.")
             raise refusal("too_many_problems", place, message)
-        message = placed(place, problem.message)
         self._found.setdefault((place, message), replace(problem, message=message))
 
     @property

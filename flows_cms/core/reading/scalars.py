@@ -2,7 +2,10 @@
 
 import yaml
 
+from ..storable import MAX_DIGITS
+
 _RESOLVERS = yaml.SafeLoader.yaml_implicit_resolvers
+_NUMBER_STARTS = "0123456789+-"
 _CONSTRUCTOR = yaml.constructor.SafeConstructor()
 
 MERGE_TAG = "tag:yaml.org,2002:merge"
@@ -11,6 +14,9 @@ VALUE_TAG = "tag:yaml.org,2002:value"
 
 def plain_tag(written: str) -> str | None:
     """The tag that an unquoted scalar takes, or None if it is text."""
+    # PyYAML's pattern for base 60 takes a hundred bytes of memory for each colon it matches.
+    if written[:1] in _NUMBER_STARTS and written.count(":") > MAX_DIGITS:
+        return None if written.strip("0123456789:_+-.") else "tag:yaml.org,2002:int"
     for tag, pattern in _RESOLVERS.get(written[:1], ()):
         if pattern.match(written):
             return str(tag)

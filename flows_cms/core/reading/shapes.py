@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 from ..i18n import gettext as _
 from ..parts import Action, Branch, FlowDraft, NodeKey, Part
 from ..problems import FlowProblem, Path, _nearest, did_you_mean
+from ..storable import MAX_NAME_LENGTH
 from .report import Report
 from .tree import UNREAD, Layout
 
@@ -16,14 +17,22 @@ from .tree import UNREAD, Layout
 def draft_of(layout: Layout, report: Report) -> tuple[FlowDraft, list[Path]]:
     """The data as a draft, and the paths at which a blank now stands for something wrong."""
     shapes = _Shapes(layout, report)
-    while True:
-        try:
-            return FlowDraft.model_validate(layout.data), shapes.blanked
-        except ValidationError as error:
-            found = error.errors(include_url=False, include_context=False)
+    draft, found = _validate(layout.data)
+    if draft is None:
+        layout.top[0] = layout.unshared(layout.data)
+    while draft is None:
         # A misspelt key is renamed first, so that the key it stands for is not also missing.
         for details in sorted(found, key=lambda details: details["type"] != "extra_forbidden"):
             shapes.patch(details)
+        draft, found = _validate(layout.data)
+    return draft, shapes.blanked
+
+
+def _validate(data: object) -> tuple[FlowDraft | None, list[ErrorDetails]]:
+    try:
+        return FlowDraft.model_validate(data), []
+    except ValidationError as error:
+        return None, error.errors(include_url=False, include_context=False)
 
 
 class _Shapes:
@@ -32,48 +41,47 @@ class _Shapes:
         self.blanked: list[Path] = []
 
     def patch(self, details: ErrorDetails) -> None:
-        path: Path = ()
-        holder: Any = None
-        value, expected = self.layout.data, FlowDraft
-        steps = iter(details["loc"])
-        for step in steps:
-            if path and not isinstance(value, dict | list):
-                return  # Reached through an alias, and patched already.
-            holder, model = value, expected
-            path = (*path, step)
-            absent = isinstance(holder, dict) and step not in holder
-            if (
-                details["type"] == "extra_forbidden"
-                and _is_part(model)
-                and step not in _keys(model)
-            ):
-                return None if absent else self._unknown_key(holder, model, path)
-            expected = _inner(model, step)
-            if absent:
-                if details["type"] == "missing" and next(steps, None) is None:
-                    self._missing(holder, model, path)
-                return None
-            value = holder[step]
-            if Branch in get_args(expected):
-                # Pydantic tries both text and a branch, and names the attempt in the path.
-                if (next(steps) == "str") == isinstance(value, dict):
-                    return None
-                if isinstance(value, dict):
-                    expected = Branch
-            elif step == "metadata" and _is_part(model):
-                break
-        if details["type"] != "missing":
+        if not (found := self._follow(details["loc"])):
+            return
+        holder, model, path = found
+        absent = isinstance(holder, dict) and path[-1] not in holder
+        if absent != (details["type"] == "missing"):
+            return  # Renaming a misspelt key has supplied it.
+        if absent:
+            self._missing(holder, model, path)
+        elif details["type"] == "extra_forbidden":
+            self._unknown_key(holder, model, path)
+        else:
+            expected = _inner(model, path[-1])
             if details["input"] is not UNREAD:
-                self._say("wrong_type", path, _wrong_type(path, expected, value))
+                self._say("wrong_type", path, _wrong_type(path, expected, details["input"]))
             self._blank(holder, path, expected)
-        return None
+
+    def _follow(self, location: Path) -> tuple[Any, Any, Path] | None:
+        """The container that holds an error, that container's type, and the error's path."""
+        holder, model = self.layout.data, FlowDraft
+        path: Path = ()
+        while True:
+            step, location = location[0], location[1:]
+            path = (*path, step)
+            if not location or (step == "metadata" and _is_part(model)):
+                return holder, model, path
+            value, expected = holder[step], _inner(model, step)
+            if Branch in get_args(expected):
+                # Pydantic tries both text and a branch, and names the attempt in the location.
+                attempt, location, expected = location[0], location[1:], Branch
+                if (attempt == "str") == isinstance(value, dict):
+                    return None
+                if not location:
+                    return holder, model, path
+            holder, model = value, expected
 
     def _unknown_key(self, holder: dict[str, Any], model: type[Part], path: Path) -> None:
         key = str(path[-1])
-        meant = _nearest(key, tuple(_keys(model)))
+        meant = _nearest(key[:MAX_NAME_LENGTH], tuple(_keys(model)))
         message = _("The key '%s' is not known here.") % key
         if meant:
-            message += did_you_mean(key, [meant])
+            message += " " + _("Did you mean '%s'?") % meant
         else:
             message += " " + _("Check its indentation, or use one of: %s.") % ", ".join(
                 _keys(model)
@@ -129,10 +137,7 @@ def _blank(annotation: Any) -> Any:
 
 
 def _wrong_type(path: Path, expected: Any, value: object) -> str:
-    if isinstance(path[-1], int):
-        subject = _("Each item of '%s'") % path[-2]
-    else:
-        subject = f"'{path[-1]}'"
+    subject = _("Each item of '%s'") % path[-2] if isinstance(path[-1], int) else f"'{path[-1]}'"
     if get_origin(expected) in (Union, UnionType):
         expected = get_args(expected)[0]
 

@@ -33,11 +33,27 @@ class Layout:
         return self.top[0] if self.top else None
 
     def places(self, container: object) -> dict[Any, Place]:
-        return self._places.setdefault(id(container), (container, {}))[1]
+        return self._places.get(id(container), (container, {}))[1]
+
+    def keep(self, container: object, places: dict[Any, Place]) -> None:
+        if places:
+            self._places[id(container)] = container, places
+
+    def unshared(self, value: Any) -> Any:
+        """A copy with the same places, in which a change cannot reach others through an alias."""
+        copy: object
+        if isinstance(value, dict):
+            copy = {key: self.unshared(item) for key, item in value.items()}
+        elif isinstance(value, list):
+            copy = [self.unshared(item) for item in value]
+        else:
+            return value
+        self.keep(copy, dict(self.places(value)))
+        return copy
 
     def place(self, path: Path) -> Place:
         """Where ``path`` is written, or else the nearest thing that holds it."""
-        value, place = self.data, self.places(self.top).get(0, (self.file, 1))
+        value, place = self.data, (self.file, 1)
         for step in path:
             if step not in (places := self.places(value)):
                 break
@@ -77,7 +93,7 @@ class Tree:
         self.remarks: list[str] = []
         self.node: NodeKey | None = None
         self.size = self.values = self._nodes = 0
-        self._open = _Open(self.layout.top, self.layout.places(self.layout.top), (), None, 0)
+        self._open = _Open(self.layout.top, {}, (), None, 0)
         self._outer: list[_Open] = []
 
     @property
@@ -107,12 +123,12 @@ class Tree:
             raise refusal("too_deep", place, too_deep())
         self._expect_value(place)
         path, parent = self.path, self._open
-        if parent.key is None:
-            parent.places[len(parent.container)] = place
         self._outer.append(parent)
-        self._open = _Open(container, self.layout.places(container), path, None, depth)
+        self._open = _Open(container, {}, path, None, depth)
         if isinstance(container, dict):
             self._open.key = _AWAITED
+            if not path or path[-1] not in ("nodes", "cases"):
+                return
             match path:
                 case ("nodes",) | ("flows", _, "nodes"):
                     self._open.holds_nodes = True
@@ -123,16 +139,19 @@ class Tree:
         """Finish the innermost mapping or list. Returns it, and how many levels it has."""
         done, self._open = self._open, self._outer.pop()
         if done.merged:
-            self._merge(done.container, done.merged)
+            self._merge(done.container, done.places, done.merged)
+        done.places.pop(MERGE, None)
+        self.layout.keep(done.container, done.places)
         if done.holds_nodes:
             self.node = None
-        self._open.deepest = max(self._open.deepest, done.deepest)
+        if done.deepest > self._open.deepest:
+            self._open.deepest = done.deepest
         self.add(done.container, place)
         return done.container, done.deepest - len(self._outer)
 
     def scalar(self, value: object, written: str, place: Place) -> None:
         """Take a key or value that may be unstorable. ``written`` is its spelling in the file."""
-        if self.awaits_key:
+        if self._open.key is _AWAITED:
             if self._open.cases is None and not isinstance(value, str) and value is not MERGE:
                 message = _("YAML does not read the key '%(key)s' as text. Write \"%(key)s\".")
                 self.report.add("unquoted_key", place, message % {"key": written})
@@ -162,7 +181,7 @@ class Tree:
             current.key = value
             current.places[value] = place
         elif key is None:
-            current.places.setdefault(len(current.container), place)
+            current.places[len(current.container)] = place
             current.container.append(value)
         else:
             current.key = _AWAITED
@@ -218,7 +237,7 @@ class Tree:
             )
             line = self._open.places[twin][1]
             self.report.add("duplicate_key", place, message % (names | {"line": line}))
-        elif text != case_key(written):
+        elif text != written and text != case_key(written):
             message = _(
                 "YAML reads the case %(written)s as '%(text)s', and so does Pipecat. "
                 "If the tool returns the text '%(written)s', write \"%(written)s\"."
@@ -227,10 +246,11 @@ class Tree:
         seen[text] = seen[value] = text
         return text
 
-    def _merge(self, mapping: dict[str, Any], sources: list[dict[str, Any]]) -> None:
+    def _merge(
+        self, mapping: dict[str, Any], places: dict[Any, Place], sources: list[dict[str, Any]]
+    ) -> None:
         """Merged keys come first. The mapping's own values win, and then the earliest source's."""
-        own, places = dict(mapping), self.layout.places(mapping)
-        own_places = dict(places)
+        own, own_places = dict(mapping), dict(places)
         mapping.clear()
         for source in reversed(sources):
             mapping.update(source)

@@ -5,6 +5,7 @@ import re
 import yaml
 
 from ..i18n import gettext as _
+from ..storable import too_deep
 from .report import Place, ReadError, Report, refusal
 
 _NOT_YAML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
@@ -42,6 +43,8 @@ def explain(error: yaml.MarkedYAMLError, file: str, text: str, report: Report) -
         report.add(code, place, message)
         return Mended(file, text[:start] + mended + text[start + len(line) :])
 
+    if "nesting depth" in problem:
+        return refusal("too_deep", place, too_deep())
     if "tab character" in problem or text.startswith("\t", mark.index):
         return _tabs(place, text, start)
     if _LEADING_PLACEHOLDER.search(line) and (mended := _PLACEHOLDER.sub("x", line)) != line:

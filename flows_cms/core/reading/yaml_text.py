@@ -9,8 +9,8 @@ from ..i18n import gettext as _
 from ..storable import MAX_DEPTH, too_deep
 from .comments import Comments, Found
 from .files import Files, Unavailable, decode
-from .limits import MAX_BYTES, MAX_FILES, too_large, too_many_files
-from .prose import spoilt_by_yaml
+from .limits import MAX_FILES, too_many_files
+from .prose import Slot, slot_for, spoilt_by_yaml
 from .report import Place, placed, refusal
 from .scalars import MERGE_TAG, VALUE_TAG, construct, plain_tag
 from .tree import MERGE, UNREAD, Reusable, Tree
@@ -31,7 +31,7 @@ class YamlFeed:
         self.comments: Found = {}
         self._chain: list[str] = []
         self._names: dict[tuple[str, str], str] = {}
-        self._included: dict[str, Reusable] = {}
+        self._included: dict[tuple[str, Slot | None], Reusable] = {}
 
     def feed(self, file: str, text: str) -> Built:
         text = self.mended.get(file, text).lstrip("\ufeff")
@@ -50,9 +50,10 @@ class YamlFeed:
             if self.files is None:
                 raise Unavailable(_("Pasted text cannot use !include. Upload the files instead."))
             name = self._find(self.files, reference, place)
-            if name not in self._included:
-                return self._first_include(name, self.files.read(name), place)
-            reusable = self._included[name]
+            slot = slot_for(name, tree.path)
+            if (name, slot) not in self._included:
+                return self._first_include(name, slot, self.files.read(name), place)
+            reusable = self._included[name, slot]
         except Unavailable as error:
             tree.report.add("bad_include", place, str(error))
             reusable = _UNREAD
@@ -74,23 +75,23 @@ class YamlFeed:
             raise refusal("too_deep", place, too_deep())
         return name
 
-    def _first_include(self, name: str, content: bytes, place: Place) -> Built:
+    def _first_include(self, name: str, slot: Slot | None, content: bytes, place: Place) -> Built:
         tree = self.tree
         size, values = tree.size, tree.values
-        if len(content) > MAX_BYTES:
-            raise too_large(place)
         tree.grow(len(content), place)
         text = decode(name, content)
-        if spoilt_by_yaml(name, text, tree.path):
+        if slot and spoilt_by_yaml(text, slot):
             message = _(
-                "'%s' was taken as written. Pipecat would read it as YAML, and fail or cut it short."
+                "'%s' was taken as written. Pipecat reads it as YAML, and would fail or cut it."
             )
             tree.remarks.append(placed(place, message % name))
             tree.scalar(text, text, (name, text.count("\n", 0, max(text.find("\0"), 0)) + 1))
             built: Built = text, 0
         else:
             built = self.feed(name, text)
-        self._included[name] = Reusable(built[0], tree.size - size, tree.values - values, built[1])
+        self._included[name, slot] = Reusable(
+            built[0], tree.size - size, tree.values - values, built[1]
+        )
         return built
 
 
@@ -102,6 +103,7 @@ class _File:
         self.name, self.text = name, text
         self.next_event: Any = yaml.CSafeLoader(text).get_event
         self.comments = Comments(text, self.tree.node, feed.comments)
+        self.texts: dict[str, str] = {}
         # A scalar is kept as its event, to be judged anew as a key or as a value.
         self.anchors: dict[str, Reusable | yaml.ScalarEvent | None] = {}
 
@@ -116,7 +118,7 @@ class _File:
                 if documents == 1:
                     built = self._value(first)
                 # A closing "---" starts an empty document, and nothing is lost by ignoring it.
-                elif getattr(first, "value", None) != "":
+                elif documents > 2 or getattr(first, "value", None) != "":
                     message = _("A second document starts here. Give each flow a file of its own.")
                     raise refusal("several_documents", self._place(event), message)
         if not documents:
@@ -149,10 +151,12 @@ class _File:
     def _scalar(self, event: Any, place: Place) -> Built:
         tree, written, tag = self.tree, event.value, event.tag
         if tag is None or tag == "!":
-            tag = plain_tag(written) if event.implicit[0] else None
+            tag = plain_tag(written) if tag or event.implicit[0] else None
         if tag is None:
             value = written
             if event.style != '"':  # Only an escape can spell what cannot be stored.
+                if event.implicit[0]:
+                    self.texts[value] = value
                 tree.add(value, place)
                 return value, 0
         elif tag in (MERGE_TAG, VALUE_TAG):
@@ -185,10 +189,22 @@ class _File:
             self._refuse_tag(event.tag, place)
         is_mapping = type(event) is yaml.MappingStartEvent
         end = yaml.MappingEndEvent if is_mapping else yaml.SequenceEndEvent
-        self.tree.open({} if is_mapping else [], place)
-        while type(event := self.next_event()) is not end:
-            self._value(event)
-        return self.tree.close(place), event.end_mark.index
+        tree, comments, texts = self.tree, self.comments, self.texts
+        tree.open({} if is_mapping else [], place)
+        while (kind := type(event := self.next_event())) is not end:
+            # Most of a flow is a few words over and over, which need no second look.
+            if (
+                kind is yaml.ScalarEvent
+                and (text := texts.get(event.value))
+                and event.tag is event.anchor is None
+                and event.end_mark.index + 1 < comments.next_hash
+            ):
+                tree.add(text, (self.name, event.start_mark.line + 1))
+                if tree.node is not comments.node:
+                    comments.reach(event, tree.node)
+            else:
+                self._value(event)
+        return tree.close(place), event.end_mark.index
 
     def _anchored(self, event: Any, place: Place) -> Built:
         tree, anchor = self.tree, event.anchor
