@@ -1,6 +1,6 @@
 """``BoundFlow``: a flow joined to the Python that it names."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,8 @@ from .config import FlowConfig
 from .graph import Graph, Step
 from .i18n import gettext as _
 from .inspection.namespaces import all_names, installed_pipecat, load_handlers, look_up
-from .inspection.signatures import describe
-from .manifest import Manifest, Parameter
+from .inspection.signatures import describe, judge
+from .manifest import Handler, Manifest, Parameter
 from .parts import ACTION_LISTS, Action, Branch, Function
 from .problems import FlowError, FlowReferenceError, did_you_mean
 from .references import reference_problems
@@ -40,12 +40,12 @@ class BoundFlow:
         self._found: dict[str, list[Any]] = {
             name: look_up(namespaces, name) for name in _names_used(config)
         }
-        self._manifest = _manifest(self._found.items())
-        if reference_problems(config, self._manifest):
+        if reference_problems(config, _manifest(self._found, judge)):
             # Only a refusal needs the bot's other names, to suggest the nearest.
             others = {name: look_up(namespaces, name) for name in all_names(namespaces)}
-            manifest = _manifest((others | self._found).items())
+            manifest = _manifest(others | self._found, describe)
             raise FlowReferenceError(reference_problems(config, manifest))
+        self._tools: dict[str, Handler] = {}
         self._graph = Graph(config)
         self._nodes: dict[str, NodeConfig] = {}
 
@@ -85,6 +85,11 @@ class BoundFlow:
             **{key: value for key, value in optional.items() if value is not None},
         }
 
+    def _tool(self, name: str) -> Handler:
+        if name not in self._tools:
+            self._tools[name] = describe(self._found[name], installed_pipecat())
+        return self._tools[name]
+
     def _action(self, action: Action) -> dict[str, Any]:
         handler = {} if action.handler is None else {"handler": self._found[action.handler][0]}
         return {"type": action.type, **handler, **action.extras}
@@ -103,7 +108,7 @@ class BoundFlow:
             )
         elif to is not None:
             to = resolve(to)
-        tool = None if function.transition_only else self._manifest.handlers[function.name]
+        tool = None if function.transition_only else self._tool(function.name)
         return BoundFunction(
             name=function.name,
             description=tool.description if tool else function.description or "",
@@ -122,6 +127,8 @@ def _names_used(config: FlowConfig) -> set[str]:
     return tools | {action.handler for action in actions if action.handler is not None}
 
 
-def _manifest(found: Iterable[tuple[str, list[object]]]) -> Manifest:
+def _manifest(
+    found: dict[str, list[Any]], examine: Callable[[list[Any], str | None], Handler]
+) -> Manifest:
     version = installed_pipecat()
-    return Manifest(handlers={name: describe(each, version) for name, each in found if each})
+    return Manifest(handlers={name: examine(each, version) for name, each in found.items() if each})

@@ -21,21 +21,30 @@ UNREAD = Writes(incomplete=True)
 _LISTS_CHOICES = (1, 19)
 
 
-def describe(
-    found: Sequence[object], pipecat_version: str | None = None, *, listed: bool = False
-) -> Handler:
-    """What the objects found under one name amount to. Its writes and results are left unread.
-
-    ``listed`` says that the name was put in a mapping by hand, and so is no stray import.
-    """
+def judge(found: Sequence[object], pipecat_version: str | None) -> Handler:
+    """Only what stage two needs to know about the objects found under one name."""
     target, *others = found
     if others:
         return Handler(fault="ambiguous")
     if not callable(target):
         return Handler(fault="not_callable")
-    signature = signature_of(target)
-    checks_choices = not pipecat_version or release(pipecat_version) >= _LISTS_CHOICES
-    tool_fault = _tool_fault(target, signature, checks_choices)
+    return Handler(tool_fault=_tool_fault(target, pipecat_version))
+
+
+def describe(found: Sequence[Any], pipecat_version: str | None, *, listed: bool = False) -> Handler:
+    """All that can be said of a name without source, so its writes and results are left unread.
+
+    ``listed`` says that the name was put in a mapping by hand, and so is no stray import.
+    """
+    verdict = judge(found, pipecat_version)
+    if verdict.fault == "ambiguous":
+        # Any two modules clash over names such as ``logger``, which nobody means as a handler.
+        each = [describe([target], pipecat_version, listed=listed) for target in found]
+        return Handler(fault="ambiguous", hidden=all(h.fault or h.hidden for h in each))
+    if verdict.fault:
+        return verdict
+    [target], tool_fault = found, verdict.tool_fault
+    signature = _signature(target)
     action_fault = _action_fault(target, signature)
     if signature is None or (tool_fault and not _is_action_handler(target, signature, listed)):
         return Handler(tool_fault=tool_fault, action_fault=action_fault, hidden=True, writes=UNREAD)
@@ -49,16 +58,15 @@ def describe(
     )
 
 
-def signature_of(target: Callable[..., Any]) -> inspect.Signature | None:
+def _signature(target: Callable[..., Any]) -> inspect.Signature | None:
     try:
         return inspect.signature(target)
     except Exception:  # Built-ins may have none, and a lazy proxy can raise anything.
         return None
 
 
-def _tool_fault(
-    target: Callable[..., Any], signature: inspect.Signature | None, checks_choices: bool
-) -> str | None:
+def _tool_fault(target: Callable[..., Any], pipecat_version: str | None) -> str | None:
+    signature = _signature(target)
     if signature is None or not inspect.iscoroutinefunction(target):
         return _("it is not async")
     if next(iter(signature.parameters), None) != MANAGER:
@@ -74,7 +82,8 @@ def _tool_fault(
         return _("the type of one of its parameters contains itself")
     except Exception as error:  # A hint in quotes is an arbitrary expression.
         return _("its type hints cannot be evaluated (%s)") % type(error).__name__
-    if checks_choices and not all(isinstance(c, str | int | float | None) for c in choices):
+    unfit = any(not isinstance(choice, str | int | float | None) for choice in choices)
+    if unfit and (not pipecat_version or release(pipecat_version) >= _LISTS_CHOICES):
         return _("one of its parameters has a choice that JSON cannot hold")
     return None
 
@@ -91,6 +100,8 @@ def _arguments(signature: inspect.Signature) -> list[inspect.Parameter]:
 
 def _choices(hint: Any) -> list[object]:
     """Every fixed choice inside a type. Raises where Pipecat's walk through the type would."""
+    if hint in (str, int, float, bool, None):
+        return []
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Literal:
         return [choice.value if isinstance(choice, Enum) else choice for choice in arguments]

@@ -103,7 +103,7 @@ def attribute(value: Value, name: str) -> Values:
     kind = type(value.target)
     if issubclass(kind, type(Enum)):
         member = vars(value.target)["_member_map_"].get(name)
-        return UNKNOWN if member is None else outside(member)
+        return UNKNOWN if member is None else constants(member)
     found = inspect.getattr_static(value.target, name, _ABSENT)
     if type(found) is staticmethod:
         return outside(found.__func__)

@@ -65,8 +65,6 @@ def constants(*values: object) -> Values:
 
 
 def outside(target: object, owner: Outside | None = None) -> Values:
-    if issubclass(type(target), Enum):
-        return constants(target)
     return {Outside(id(target), target, owner)}
 
 

@@ -63,6 +63,13 @@ def test_docstrings_describe_tools_and_their_parameters(section):
     assert tool.parameters[0].description == "How many people: all ages."
 
 
+def test_only_clashes_between_handlers_are_worth_showing(module):
+    handlers = build_manifest([module(BOT), module(BOT)]).handlers
+    clashes = [name for name, h in handlers.items() if h.fault == "ambiguous" and not h.hidden]
+    assert clashes == ["_private", "book", "greet", "log"]
+    assert handlers["fetch"].fault == "ambiguous"
+
+
 def test_dotted_paths_name_modules_and_their_attributes(module):
     name = module(BOT).__name__
     assert list(build_manifest([name, f"{name}.TOOLS"]).tools) == ["book", "renamed"]

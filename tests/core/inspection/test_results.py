@@ -17,6 +17,7 @@ PRELUDE = """
     class Kinds(TypedDict): a: Plain; b: Mixed; c: Text; d: Number; e: Bits; f: bool
     class Broken(TypedDict): status: "Undefined"
     class FlowResult(TypedDict, total=False): status: str
+    latest = Plain.OK
     def failed(why): return {"status": "failed", "why": why}
 """
 
@@ -72,7 +73,7 @@ def test_results_are_read_from_the_return_type(module, annotation, results):
         (["return failed('late'), GO"], {"status": ("failed",), "why": ("late",)}),
         (["if x: return {'a': 'wait'}, NO_RESPONSE", "return {'a': 'go'}, GO"], {"a": ("go",)}),
         (["def inner(): return {'b': 1}, GO", "return {'a': 1}, GO"], {"a": ("1",)}),
-        (["return {'a': TOKEN}, GO"], {"a": None}),
+        (["return {'a': TOKEN, 'b': latest}, GO"], {"a": None, "b": None}),
         (["s = 'a'", "for s in x: pass", "return {'a': s}, GO"], {"a": None}),
         (["return None, GO"], {}),
         (["return {'a': 1, **x}, GO"], None),
