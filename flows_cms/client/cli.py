@@ -13,8 +13,9 @@ from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import read_file
 from ..core.validation import all_problems
 from .answers import LiveProblem, Report
-from .client import FlowClient, local_manifest
+from .client import FlowClient
 from .errors import ClientError
+from .reporting import local_manifest
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,4 +1,7 @@
-"""``FlowClient``: fetches flows so that an outage of the CMS never drops a call."""
+"""``FlowClient``: fetches flows so that an outage of the CMS never drops a call.
+
+Many bots start a process for each call, so what a fetch does not need is imported where it is used.
+"""
 
 import asyncio
 import json
@@ -10,20 +13,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from pydantic import TypeAdapter, ValidationError
-from yaml import YAMLError
-
-from ..core.config import FlowConfig
-from ..core.inspection import build_manifest, installed_pipecat
-from ..core.manifest import Manifest, parse_manifest
 from .answers import FetchedFlow, Report
 from .copies import Copies, Copy
 from .errors import ClientError, RefusedError, UnavailableError
 
 logger = logging.getLogger("flows_cms.client")
-
-# The CMS checks every live flow before it answers, and no caller is waiting.
-REPORT_TIMEOUT = 10.0
 
 _WITHDRAWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
@@ -133,8 +127,10 @@ class FlowClient:
         label: str | None = None,
     ) -> Report:
         """Tells the CMS what this bot offers. It is stored even if it breaks live flows."""
+        from .reporting import local_manifest, send_manifest
+
         manifest = local_manifest(handlers, session_facts, action_types, state_writes)
-        report = await self._send("PUT", "manifest/", manifest, label)
+        report = await send_manifest(self._connection, "PUT", "manifest/", manifest, label)
         for problem in report.errors:
             logger.error(
                 "This bot breaks flow '%s' (%s): %s", problem.flow, problem.label, problem.message
@@ -151,43 +147,10 @@ class FlowClient:
         label: str | None = None,
     ) -> Report:
         """Asks which live flows these handlers would break, and stores nothing."""
+        from .reporting import local_manifest, send_manifest
+
         manifest = local_manifest(handlers, session_facts, action_types, state_writes)
-        return await self._send("POST", "manifest/check/", manifest, label)
-
-    async def _send(self, method: str, path: str, manifest: Manifest, label: str | None) -> Report:
-        body = json.dumps(
-            manifest.model_dump(exclude_defaults=True), separators=(",", ":")
-        ).encode()
-        # A server that refuses a large body may hang up before it can say why.
-        parse_manifest(body)
-        response = await self._connection.request(
-            method,
-            path,
-            query={} if label is None else {"label": label},
-            headers={"Content-Type": "application/json"},
-            timeout=REPORT_TIMEOUT,
-            body=body,
-        )
-        try:
-            return TypeAdapter(Report).validate_json(response.body)
-        except ValidationError:
-            raise self._connection.unavailable("sent something that is not a report") from None
-
-
-def local_manifest(
-    handlers: object,
-    session_facts: Iterable[str],
-    action_types: Iterable[str],
-    state_writes: Mapping[str, Iterable[str]] | None,
-) -> Manifest:
-    """The manifest of the bot that this process is."""
-    return build_manifest(
-        handlers,
-        session_facts=session_facts,
-        action_types=action_types,
-        state_writes=state_writes,
-        pipecat_version=installed_pipecat(),
-    )
+        return await send_manifest(self._connection, "POST", "manifest/check/", manifest, label)
 
 
 def _flow_text(body: bytes) -> str | None:
@@ -208,6 +171,10 @@ def _fall_back(name: str, file: str | PathLike[str] | None, outage: ClientError)
     lack = f"{outage} There is no earlier copy of {name}"
     if file is None:
         raise UnavailableError(f"{lack}, and no fallback file.") from None
+    from yaml import YAMLError
+
+    from ..core.config import FlowConfig
+
     try:
         text = _flow_text(Path(file).read_bytes())
         text = text or json.dumps(FlowConfig.from_file(Path(file)).document())

@@ -279,6 +279,15 @@ async def test_an_outage_while_reporting_can_be_caught(server, outage):
             await cms.report({"pay": pay})
 
 
-def test_importing_the_client_brings_in_no_framework():
-    code = "import sys, flows_cms.client; print({'django', 'pipecat', 'aiohttp'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+def test_fetching_a_flow_imports_no_framework(server):
+    code = f"""if True:
+        import asyncio, sys
+        from flows_cms.client import FlowClient
+        async def call():
+            async with FlowClient({server.url!r}, {KEY!r}) as cms:
+                await cms.get("order")
+        asyncio.run(call())
+        print(*sys.modules)
+    """
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"django", "pipecat", "pydantic", "yaml"} & set(imported)

@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from importlib import metadata
 
 from ..i18n import gettext as _
 from ..problems import FlowError
@@ -12,8 +13,6 @@ from ..problems import FlowError
 @cache
 def installed_pipecat() -> str | None:
     """The version of Pipecat beside this process's handlers, learned without importing it."""
-    from importlib import metadata  # Slow to import, and fetching a flow has no use for it.
-
     try:
         return metadata.version("pipecat-ai")
     except metadata.PackageNotFoundError:

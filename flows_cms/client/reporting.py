@@ -1,0 +1,52 @@
+"""Describing this process's handlers to the CMS."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..core.inspection import build_manifest, installed_pipecat
+from ..core.manifest import Manifest, parse_manifest
+from .answers import Report
+
+if TYPE_CHECKING:
+    from .connection import Connection
+
+# The CMS checks every live flow before it answers, and no caller is waiting.
+TIMEOUT = 10.0
+
+
+def local_manifest(
+    handlers: object,
+    session_facts: Iterable[str],
+    action_types: Iterable[str],
+    state_writes: Mapping[str, Iterable[str]] | None,
+) -> Manifest:
+    return build_manifest(
+        handlers,
+        session_facts=session_facts,
+        action_types=action_types,
+        state_writes=state_writes,
+        pipecat_version=installed_pipecat(),
+    )
+
+
+async def send_manifest(
+    connection: "Connection", method: str, path: str, manifest: Manifest, label: str | None
+) -> Report:
+    body = json.dumps(manifest.model_dump(exclude_defaults=True), separators=(",", ":")).encode()
+    # A server that refuses a large body may hang up before it can say why.
+    parse_manifest(body)
+    response = await connection.request(
+        method,
+        path,
+        query={} if label is None else {"label": label},
+        headers={"Content-Type": "application/json"},
+        timeout=TIMEOUT,
+        body=body,
+    )
+    try:
+        return TypeAdapter(Report).validate_json(response.body)
+    except ValidationError:
+        raise connection.unavailable("sent something that is not a report") from None
