@@ -7,16 +7,20 @@ from .i18n import gettext as _
 from .problems import FlowError
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_INSIDE = rf"\s*(?P<key>{_NAME}(?:\.{_NAME})*)\s*\}}\}}"
 
-PLACEHOLDER = re.compile(rf"(?P<escape>\\?)\{{\{{\s*(?P<key>{_NAME}(?:\.{_NAME})*)\s*\}}\}}")
+# Looking back for the backslash lets the search skip ahead to the braces, which is much faster.
+UNESCAPED_BRACES = r"\{\{(?<!\\\{\{)"
+
+PLACEHOLDER = re.compile(r"(?P<escape>\\?)\{\{" + _INSIDE)
 """Matches escaped placeholders too: ``escape`` is then the backslash."""
+
+_UNESCAPED = re.compile(UNESCAPED_BRACES + _INSIDE)
 
 
 def keys(text: str) -> list[str]:
     """The dotted keys that ``text`` needs, each once, in order of appearance."""
-    if "{{" not in text:
-        return []
-    return list({key: None for escape, key in PLACEHOLDER.findall(text) if not escape})
+    return list(dict.fromkeys(_UNESCAPED.findall(text)))
 
 
 def render(text: str, state: Mapping[str, object]) -> str:

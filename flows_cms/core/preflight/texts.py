@@ -5,11 +5,11 @@ import re
 from ..graph import hang_up_at, joins_context
 from ..i18n import gettext as _
 from ..parts import ROLES, Node, NodeKey
-from ..placeholders import PLACEHOLDER, keys
+from ..placeholders import PLACEHOLDER, UNESCAPED_BRACES, keys
 from .review import Problems, Review, listed
 
 # Braces that open on a quote are a JSON example, not an attempt at a placeholder.
-_BRACES = re.compile(r"""(?<!\\)\{\{(?!\s*["'])[^{}]{1,200}\}\}?""")
+_BRACES = re.compile(UNESCAPED_BRACES + r"""(?!\s*["'])[^{}]{1,200}\}\}?""")
 
 
 def invalid_roles(review: Review) -> Problems:
