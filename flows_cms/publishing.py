@@ -106,6 +106,7 @@ def publish(
 def unpublish(flow: Flow, label: str = PRODUCTION, *, author: str = "", note: str = "") -> Version:
     """Remove a label, and return the version that it pointed at."""
     validate_label(label)
+    validate_text(note)
     flow = Flow.objects.locked(pk=flow.pk)
     live = find_version(flow, label)
     _move(flow, label, live, None, author, note)

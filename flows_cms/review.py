@@ -8,6 +8,7 @@ from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+from uuid import UUID, uuid4
 
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
@@ -97,7 +98,7 @@ class Status:
         return [live for live in self.live if live.broken]
 
 
-_reviews: BoundedCache[Review] = BoundedCache(96_000_000)
+_reviews: BoundedCache[tuple[Hashable, Review]] = BoundedCache(96_000_000)
 _summaries: BoundedCache[Summary] = BoundedCache(8_000_000)
 _verdicts: BoundedCache[list[FlowProblem]] = BoundedCache(8_000_000)
 
@@ -113,13 +114,16 @@ def no_manifest(bot: str, label: str = "LABEL") -> FlowProblem:
 
 
 def review(flow: Flow) -> Review:
-    """The review of a flow that was just read from the database."""
-    bot = load_bots([flow.bot])[flow.bot]
-    key = (flow.revision, bot.fingerprint, get_language())
-    if (found := _reviews.get(key)) is None:
+    """The review of a flow's draft as it is now, however long ago ``flow`` was read."""
+    revision, name = _stamps([flow])[flow.pk]
+    bot = load_bots([name])[name]
+    # One entry for each flow, so that editing a large one does not push the others out.
+    key, stamp = (flow.pk, get_language()), (revision, bot.fingerprint)
+    held = _reviews.get(key)
+    if held is None or held[0] != stamp:
         found = Review(flow.draft(), bot)
-        _reviews.put(key, found, MEMORY_PER_CHARACTER * len(found.draft.served.body))
-    return found
+        held = _reviews.put(key, (stamp, found), _size(found))
+    return held[1]
 
 
 def fresh_reviews(flows: Collection[Flow]) -> Iterable[tuple[Flow, Review]]:
@@ -137,7 +141,8 @@ def status(flow: Flow, draft: Review) -> Status:
 def statuses(flows: Collection[Flow]) -> dict[int, Status]:
     """The status of many flows by id, in the same few queries however many there are."""
     bots = load_bots({flow.bot for flow in flows})
-    keys = {flow.pk: (flow.revision, bots[flow.bot].fingerprint) for flow in flows}
+    stamps = _stamps(flows)
+    keys = {flow.pk: (stamps[flow.pk][0], bots[flow.bot].fingerprint) for flow in flows}
     summaries = {pk: found for pk, key in keys.items() if (found := _summaries.get(key))}
     for flow, fresh in fresh_reviews([flow for flow in flows if flow.pk not in summaries]):
         summaries[flow.pk] = _summaries.put(keys[flow.pk], _summary(fresh), 0)
@@ -146,6 +151,22 @@ def statuses(flows: Collection[Flow]) -> dict[int, Status]:
 
 def version_problems(body: str, manifest: Manifest) -> list[FlowProblem]:
     return all_problems(FlowDraft.model_validate_json(body), manifest)
+
+
+def _stamps(flows: Collection[Flow]) -> dict[int, tuple[UUID, str]]:
+    """Each flow's revision and bot as they are stored now. A deleted flow gets a new revision.
+
+    An instance's own revision would file an edit under the state that a rollback returns to.
+    """
+    stamps = {flow.pk: (uuid4(), flow.bot) for flow in flows}
+    stored = Flow.objects.filter(pk__in=list(stamps)).values_list("pk", "revision", "bot")
+    return stamps | {pk: (revision, bot) for pk, revision, bot in stored}
+
+
+def _size(found: Review) -> int:
+    notes = sum(len(node.notes) for node in found.draft.rows.nodes)
+    reports = sum(len(report.body) for report in found.bot.reports.values())
+    return MEMORY_PER_CHARACTER * len(found.draft.served.body) + notes + 2 * reports
 
 
 def _summary(draft: Review) -> Summary:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.utils.translation import gettext as _
 
 from .core.config import FlowConfig
-from .core.parts import RETURN, Document, FlowDraft, NodeKey, Notes
+from .core.parts import RETURN, Document, FlowDraft, NodeKey, Notes, case_key
 from .core.problems import FlowError, FlowProblem, Path
 from .core.served import Served, to_served
 from .core.storable import parse_json
@@ -185,8 +185,7 @@ class Draft:
         node: dict[str, Any] = {}
         if row.role_message is not None:
             node["role_message"] = row.role_message
-        messages = self._messages.get(row.id, ())
-        if messages or row.runs_id is None:
+        if messages := self._messages.get(row.id):
             node["task_messages"] = [{"role": m.role, "content": m.content} for m in messages]
         post_actions = []
         for action in self._actions.get(row.id, ()):
@@ -208,6 +207,9 @@ class Draft:
             node["return_to"] = self._target(row.return_to_id, None)
         if row.metadata:
             node["metadata"] = self._mapping(row.metadata, key)
+        if row.runs_id is None:
+            # Last, as in FlowDraft.document(), so that one flow has one digest.
+            node.setdefault("task_messages", [])
         return node
 
     def _function(self, row: FunctionRow, scope: int | None, key: NodeKey | None) -> dict[str, Any]:
@@ -218,7 +220,7 @@ class Draft:
             function["description"] = row.description
         target = self._target(row.target_id, scope) if row.target_id or row.returns else None
         if row.branch_field:
-            cases = {c.value: self._target(c.target_id, scope) for c in self._cases.get(row.id, ())}
+            cases = self._branch_cases(row, scope, key)
             function["transition_to"] = {"field": row.branch_field, "cases": cases}
             if target is not None:
                 function["transition_to"]["default"] = target
@@ -227,6 +229,24 @@ class Draft:
         if row.metadata:
             function["metadata"] = self._mapping(row.metadata, key)
         return function
+
+    def _branch_cases(
+        self, row: FunctionRow, scope: int | None, key: NodeKey | None
+    ) -> dict[str, str]:
+        cases: dict[str, str] = {}
+        for case in self._cases.get(row.id, ()):
+            value = case_key(case.value)
+            if value in cases:
+                message = _("Function '%(name)s' has two cases for '%(value)s'. Remove one.")
+                message %= {"name": row.name, "value": value}
+                owner = (*key.path, "functions") if key else ("global_functions",)
+                index = self._functions[row.node_id].index(row)
+                path = (*owner, index, "transition_to", "cases", value)
+                node = str(key) if key else None
+                problem = FlowProblem("duplicate_case", message, node, row.name, path=path)
+                self.problems.append(problem)
+            cases[value] = self._target(case.target_id, scope)
+        return cases
 
     def _action(self, row: ActionRow, key: NodeKey) -> dict[str, Any]:
         action: dict[str, Any] = {"type": row.type}
@@ -240,7 +260,8 @@ class Draft:
 
     def _target(self, node_id: int | None, scope: int | None) -> str:
         if node_id is None:
-            return RETURN
+            # The main flow may have a node that is called "return".
+            return _("(no node)") if scope is None else RETURN
         row = self._nodes.get(node_id)
         # Its own name might also be the name of a node that is in scope.
         if row is None or row.subflow_id != scope:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from os.path import commonprefix
 from typing import Any, Literal, NamedTuple
 
 from pydantic_core import to_json
@@ -53,32 +52,32 @@ class Change:
             for label in {**new, **old}
             if old.get(label) != new.get(label)
         ]
-        if self.old and self.new:
-            changes += _order("functions", _("Order of functions"), self.old, self.new)
-            changes += _order("global_functions", _("Order of functions"), self.old, self.new)
-            changes += _order("order", _("Order of nodes"), self.old, self.new)
-        return changes
+        if self.old is None or self.new is None:
+            return changes
+        changes += _order("functions", _("Order of functions"), self.old, self.new)
+        changes += _order("global_functions", _("Order of functions"), self.old, self.new)
+        changes += _order("order", _("Order of nodes"), self.old, self.new)
+        # The outline is for reading, and two things that differ can read the same.
+        return changes or [FieldChange(_("Details"), _json(self.old), _json(self.new))]
 
 
 def changes(old: Document | None, new: Document) -> list[Change]:
     """What differs, in the new document's order. With no old document, everything is added."""
-    found = []
-    settings = Change(None, None if old is None else _settings(old), _settings(new))
-    if settings.fields():
-        found.append(settings)
     before, after = dict(document_nodes(old)) if old else {}, dict(document_nodes(new))
-    for key in {**after, **before}:
-        # == would miss a change of key order, and take 1 for 1.0 or true.
-        if to_json(before.get(key)) != to_json(after.get(key)):
-            found.append(Change(key, before.get(key), after.get(key)))
-    return found
+    shared = before.keys() & after.keys()
+    pairs = [
+        Change(None, _settings(old, shared) if old else None, _settings(new, shared)),
+        *(Change(key, before.get(key), after.get(key)) for key in {**after, **before}),
+    ]
+    # == would miss a change of key order, and take 1 for 1.0 or true.
+    return [pair for pair in pairs if to_json(pair.old) != to_json(pair.new)]
 
 
 def word_diff(old: str, new: str) -> list[Piece]:
-    """Pieces whose same and removed text make ``old``, and whose same and added text make ``new``."""
+    """Pieces that make ``old`` without those added, and ``new`` without those removed."""
     before, after = _tokens(old), _tokens(new)
-    start = len(commonprefix([before, after]))
-    end = len(commonprefix([before[start:][::-1], after[start:][::-1]]))
+    start = _shared_length(before, after)
+    end = _shared_length(before[start:][::-1], after[start:][::-1])
     removed, added = before[start : len(before) - end], after[start : len(after) - end]
     runs: list[tuple[Any, list[str]]] = [("same", before[:start])]
     if len(removed) * len(added) > MAX_COMPARISONS:
@@ -98,8 +97,20 @@ def _tokens(text: str) -> list[str]:
     return re.findall(r"\s+|[.,;:!?]|[^\s.,;:!?]+", text)
 
 
-def _settings(document: Document) -> dict[str, Any]:
-    return document | {"order": [{"name": str(key)} for key, _node in document_nodes(document)]}
+def _shared_length(one: list[str], other: list[str]) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _settings(document: Document, shared: set[NodeKey]) -> dict[str, Any]:
+    """All that is not inside a node, and the order of the nodes that both documents have."""
+    subflows = document.get("flows", {})
+    return {
+        "initial_node": document["initial_node"],
+        "global_functions": document.get("global_functions", []),
+        "flows": {name: subflow["initial_node"] for name, subflow in subflows.items()},
+        "order": [{"name": str(key)} for key, _node in document_nodes(document) if key in shared],
+    }
 
 
 def _order(key: str, label: str, old: dict[str, Any], new: dict[str, Any]) -> list[FieldChange]:
@@ -112,11 +123,11 @@ def _order(key: str, label: str, old: dict[str, Any], new: dict[str, Any]) -> li
 Fields = Iterator[tuple[str, str]]
 
 
-def _flow_fields(document: Document) -> Fields:
-    yield _("Starts at"), document["initial_node"]
-    for name, subflow in document.get("flows", {}).items():
-        yield _("Subflow '%s' starts at") % name, subflow["initial_node"]
-    for function in document.get("global_functions", ()):
+def _flow_fields(settings: dict[str, Any]) -> Fields:
+    yield _("Starts at"), settings["initial_node"]
+    for name, start in settings["flows"].items():
+        yield _("Subflow '%s' starts at") % name, start
+    for function in settings["global_functions"]:
         yield _("Global function '%s'") % function["name"], _function(function)
 
 
@@ -151,9 +162,11 @@ def _node_fields(node: dict[str, Any]) -> Fields:
 
 
 def _function(function: dict[str, Any]) -> str:
-    lines = [function.get("description") or _("Runs the tool.")]
+    lines = [] if function.get("transition_only") else [_("Runs the tool.")]
+    if "description" in function:
+        lines.append(function["description"])
     match function.get("transition_to"):
-        case {"field": field, "cases": cases} as branch:
+        case {"field": field, "cases": cases, **branch}:
             lines += (f"{field} = {value} → {target}" for value, target in cases.items())
             if "default" in branch:
                 lines.append(_("otherwise → %s") % branch["default"])

@@ -74,7 +74,7 @@ class Routes:
 
     def role_sources(self, key: NodeKey) -> list[NodeKey]:
         """The nodes whose role message can be in force on arriving at ``key``."""
-        sources = []
+        sources: list[NodeKey] = []
         waiting, seen = [key], {key}
         for later in waiting:
             for earlier in self._before(later):

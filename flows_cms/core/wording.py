@@ -29,7 +29,7 @@ class Words(NamedTuple):
             case "content":
                 return _("Message %d") % (int(self.path[-2]) + 1)
             case "description":
-                return _("When to use '%s'") % self.holder["name"]
+                return _("When to use '%s'") % str(self.holder["name"])
         return _("Spoken text")
 
 
@@ -76,8 +76,9 @@ class Search:
         return re.compile(pieces, 0 if self.match_case else re.IGNORECASE)
 
     def hits(self, document: Document) -> list[Words]:
+        """The pieces of text that hold it. Empty text is found nowhere."""
         pattern = self.pattern()
-        return [found for found in words(document) if pattern.search(found.text)]
+        return [found for found in words(document) if self.text and pattern.search(found.text)]
 
     def replaced(self, document: Document, replacement: str) -> Document:
         document, pattern = deepcopy(document), self.pattern()

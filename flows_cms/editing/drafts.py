@@ -4,7 +4,9 @@ from copy import deepcopy
 from itertools import count
 from typing import Any, NamedTuple
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ..core.diff import changes
@@ -23,6 +25,10 @@ class Editor(NamedTuple):
 
     name: str = ""
     structure: bool = True
+
+    def require_structure(self) -> None:
+        if not self.structure:
+            raise FlowError(_("You may change only wording. Ask a flow designer to do this."))
 
 
 def keep(flow: Flow, draft: Draft, reason: str, editor: Editor, **fields: Any) -> KeptDraft:
@@ -77,10 +83,15 @@ def restore(source: Version | KeptDraft, editor: Editor) -> bool:
 
 @transaction.atomic
 def delete_row(row: Node | Subflow, editor: Editor) -> None:
-    """Delete a node or a subflow, keeping the draft that had it."""
+    """Delete a node or a subflow, keeping the draft that had it.
+
+    Raises Django's ``RestrictedError``, which holds the rows, if anything else leads to it.
+    """
+    editor.require_structure()
     flow = Flow.objects.locked(pk=row.flow_id)
     keep(flow, flow.draft(), _("Before deleting '%s'") % row, editor)
     row.delete()
+    Flow.objects.filter(pk=flow.pk).update(edited_by=editor.name, edited_at=timezone.now())
 
 
 def create_starter(flow: Flow, editor: Editor) -> None:
@@ -119,6 +130,8 @@ def create_starter(flow: Flow, editor: Editor) -> None:
 @transaction.atomic
 def duplicate_flow(flow: Flow, slug: str, editor: Editor) -> Flow:
     """A new flow with the same draft and notes, and no versions."""
+    editor.require_structure()
+    check_field("slug", slug)
     flow = Flow.objects.locked(pk=flow.pk)
     copy, created = Flow.objects.get_or_create(
         slug=slug, defaults={"bot": flow.bot, "sample_values": flow.sample_values}
@@ -133,6 +146,7 @@ def duplicate_flow(flow: Flow, slug: str, editor: Editor) -> Flow:
 @transaction.atomic
 def duplicate_node(node: Node, editor: Editor) -> Node:
     """A copy beside the original, which leads where it leads and which nothing leads to yet."""
+    editor.require_structure()
     flow = Flow.objects.locked(pk=node.flow_id)
     stored = flow.draft()
     if node.pk not in (row.id for row in stored.rows.nodes):
@@ -147,7 +161,18 @@ def duplicate_node(node: Node, editor: Editor) -> Node:
     notes = stored.notes(flow.notes)
     copied = {**notes.nodes, NodeKey(key.subflow, name): notes.nodes.get(key, "")}
     write_rows(flow, stored, document, Notes(flow=notes.flow, nodes=copied), editor.name)
-    return flow.nodes.get(subflow=node.subflow_id, name=name)
+    return flow.nodes.get(subflow__name=key.subflow, name=name)
+
+
+def check_field(field: str, value: str) -> None:
+    """Raise ``FlowError`` unless the value can be a flow's slug or bot."""
+    others = [other.name for other in Flow._meta.fields if other.name != field]
+    try:
+        Flow(**{field: value}).clean_fields(exclude=others)
+    except ValidationError as error:
+        message = _("'%(value)s' cannot be a flow's %(field)s. %(reason)s")
+        reason = " ".join(error.messages)
+        raise FlowError(message % {"value": value, "field": field, "reason": reason}) from None
 
 
 def _refuse_structure_changes(old: Document, new: Document) -> None:

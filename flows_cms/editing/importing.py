@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.core.exceptions import ValidationError
 from django.core.validators import slug_re
 from django.db import transaction
 from django.utils.text import slugify
@@ -15,7 +14,7 @@ from ..core.validation import all_problems
 from ..models import Flow, load_bots
 from ..review import no_manifest
 from ..serializer import Draft, Rows
-from .drafts import Editor, replace_draft
+from .drafts import Editor, check_field, replace_draft
 from .rows import write_rows
 
 
@@ -51,18 +50,16 @@ def import_flow(
     ``bot`` defaults to the flow's own, or to the only one there is. Raises ``ProblemsError`` for
     stage two's problems, unless they are allowed.
     """
-    _validate("slug", slug)
+    check_field("slug", slug)
     flows = Flow.objects.filter(slug=slug).lock()
     bot = bot or flows.values_list("bot", flat=True).first() or _only_bot()
-    _validate("bot", bot)
+    check_field("bot", bot)
     flow, created = Flow.objects.get_or_create(slug=slug, defaults={"bot": bot})
     if not created and not replace:
         message = _("There is already a flow called '%s'. Replace its draft, or use another slug.")
         raise FlowError(message % slug)
-    if not editor.structure and (created or flow.bot != bot):
-        raise FlowError(
-            _("You may change only wording. Ask a flow designer to add or move a flow.")
-        )
+    if created or flow.bot != bot:
+        editor.require_structure()
 
     manifest = load_bots([bot])[bot].draft_manifest
     if not allow_missing:
@@ -93,12 +90,3 @@ def _only_bot() -> str:
         message = _("Say which bot runs this flow. Known bots: %s.")
         raise FlowError(message % (", ".join(bots) or "-"))
     return next(iter(bots))
-
-
-def _validate(field: str, value: str) -> None:
-    try:
-        Flow._meta.get_field(field).clean(value, None)  # type: ignore[union-attr]
-    except ValidationError as error:
-        message = _("'%(value)s' cannot be a flow's %(field)s. %(reason)s")
-        reason = " ".join(error.messages)
-        raise FlowError(message % {"value": value, "field": field, "reason": reason}) from None

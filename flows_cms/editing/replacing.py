@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from ..core.parts import NO_NOTES, FlowDraft
 from ..core.problems import FlowError, ProblemsError
+from ..core.storable import value_fault
 from ..core.structure import structure_problems
 from ..core.wording import Search, Words
 from ..models import Flow, KeptDraft
@@ -45,6 +46,8 @@ def replace(
     flows: QuerySet[Flow], search: Search, replacement: str, *, previewed: str, editor: Editor
 ) -> UUID:
     """Replace every hit, or none, and return the step to give to ``undo``."""
+    if fault := value_fault([search.text, replacement]):
+        raise FlowError(fault)
     _lock(flows)
     matches = find(flows, search)
     if replace_token(matches) != previewed:

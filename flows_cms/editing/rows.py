@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from ..core.diff import changes
@@ -42,7 +42,7 @@ class Table:
                 new[index] = self.model(**values, **of_new_rows)
             elif any(getattr(stored, name, value) != value for name, value in values.items()):
                 changed.append(self.model(id=stored.id, **values, **of_new_rows))
-        manager = self.model._base_manager
+        manager = _unwatched(self.model)
         if changed:
             # An upsert is one plain statement, where bulk_update() builds a CASE for each row.
             manager.bulk_create(
@@ -75,14 +75,20 @@ def write_rows(flow: Flow, stored: Draft, document: Document, notes: Notes, auth
     for table in parts:
         ids = table.unclaimed_ids()
         for start in range(0, len(ids), BATCH):
-            table.model._base_manager.filter(pk__in=ids[start : start + BATCH]).delete()
+            _unwatched(table.model).filter(pk__in=ids[start : start + BATCH]).delete()
     for table in (nodes, subflows):
-        table.model._base_manager.filter(pk__in=table.unclaimed_ids()).delete()
+        _unwatched(table.model).filter(pk__in=table.unclaimed_ids()).delete()
 
     edited = {"edited_by": author, "edited_at": timezone.now()}
     keys = (change.key for change in changes(stored.document, document) if change.new)
-    Node._base_manager.filter(pk__in=[node_ids[key] for key in keys if key]).update(**edited)
+    _unwatched(Node).filter(pk__in=[node_ids[key] for key in keys if key]).update(**edited)
     Flow.objects.filter(pk=flow.pk).touch(notes=notes.flow, **edited)
+    flow.refresh_from_db(fields=["revision", "notes", *edited])
+
+
+def _unwatched(model: type[Model]) -> QuerySet[Any]:
+    """Rows whose writes leave the flow's revision alone, for ``write_rows`` to replace once."""
+    return QuerySet(model)
 
 
 def _write_nodes(
@@ -98,7 +104,7 @@ def _write_nodes(
     starts = {NodeKey(name, scope["initial_node"]) for name, scope in scopes.items()}
     # Two nodes cannot be the start at once, even within a statement.
     former = [row.id for key, row in stored.nodes.items() if row.is_initial and key not in starts]
-    Node._base_manager.filter(pk__in=former).update(is_initial=False)
+    _unwatched(Node).filter(pk__in=former).update(is_initial=False)
     wanted = [
         {
             "position": position,
@@ -120,7 +126,7 @@ def _write_nodes(
         target = ids.get(NodeKey(None, node["return_to"])) if "return_to" in node else None
         if target != (stored.nodes[key].return_to_id if key in stored.nodes else None):
             returning.append(Node(id=ids[key], return_to_id=target))
-    Node._base_manager.bulk_update(returning, ["return_to"], BATCH)
+    _unwatched(Node).bulk_update(returning, ["return_to"], BATCH)
     return ids
 
 
@@ -173,13 +179,14 @@ def _write_parts(
 def _function(function: dict[str, Any], scope: str | None, node_ids: dict[NodeKey, int]) -> Values:
     to = function.get("transition_to")
     field, target = (to["field"], to.get("default")) if isinstance(to, dict) else ("", to)
+    target_id = node_ids.get(NodeKey(scope, target)) if target else None
     return {
         "name": function["name"],
         "transition_only": function.get("transition_only", False),
         "description": function.get("description", ""),
         "branch_field": field,
-        "target_id": node_ids.get(NodeKey(scope, target)) if target else None,
-        "returns": scope is not None and target == RETURN,
+        "target_id": target_id,
+        "returns": scope is not None and target == RETURN and target_id is None,
         "metadata": _metadata(function),
     }
 

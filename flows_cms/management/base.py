@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.management.base import BaseCommand, CommandError
-from django.db import OperationalError
+from django.db import DatabaseError
 
 from ..core.problems import FlowError, FlowProblem, did_you_mean
 from ..models import Flow
@@ -20,9 +20,10 @@ class FlowCommand(BaseCommand):
         try:
             return super().execute(*args, **options)
         except ValidationError as error:
-            raise CommandError(" ".join(error.messages)) from error
-        except OperationalError as error:
-            raise CommandError(f"The database refused: {error}") from error
+            raise CommandError(_explained(error)) from error
+        except DatabaseError as error:
+            hint = "If it is new or was just upgraded, run 'manage.py migrate'."
+            raise CommandError(f"The database refused: {error}\n{hint}") from error
         except (FlowError, OSError, UnicodeError) as error:
             raise CommandError(str(error)) from error
 
@@ -38,6 +39,14 @@ class FlowCommand(BaseCommand):
     def remark_on(self, slug: str, problems: Iterable[FlowProblem]) -> None:
         for problem in problems:
             self.remark(problem_line(slug, problem))
+
+
+def _explained(error: ValidationError) -> str:
+    return "\n".join(
+        message if field == NON_FIELD_ERRORS else f"{field}: {message}"
+        for field, errors in error.update_error_dict({}).items()
+        for message in ValidationError(errors).messages
+    )
 
 
 def problem_line(place: str, problem: FlowProblem) -> str:

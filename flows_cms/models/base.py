@@ -1,14 +1,14 @@
 """What the rows of a draft have in common."""
 
-from collections.abc import Iterable
-from functools import reduce
-from operator import or_
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import models, transaction
+from django.db.models.signals import pre_save
 from django.utils.translation import gettext_lazy as _
 
+from .fields import is_well_formed
 from .flow import Flow
 from .loading import TABLES
 from .validation import Edit, refuse_new_problems
@@ -16,34 +16,51 @@ from .validation import Edit, refuse_new_problems
 LAST = 1_000_000
 """The default position. Ties go by id, so a row with no position follows those before it."""
 
+PARENTS = {"flow", "node", "function"}
+
 R = TypeVar("R", bound="Row")
 
 
 class RowQuerySet(models.QuerySet[R]):
     """Gives a flow a new revision whenever its rows are written."""
 
-    def touch_flows(self) -> None:
-        lookups = TABLES[str(self.model._meta.model_name)][2]
-        owners = reduce(or_, (models.Q(pk__in=self.values(lookup)) for lookup in lookups))
+    def touch_flows(self, arriving: Sequence[R] = ()) -> None:
+        """Touch the flows that hold these rows, and those that the ``arriving`` rows will join."""
+        owners = models.Q()
+        for lookup in TABLES[str(self.model._meta.model_name)][2]:
+            owners |= models.Q(pk__in=self.values(lookup))
+            name, _sep, onward = lookup.partition("__")
+            if ids := {getattr(row, f"{name}_id") for row in arriving} - {None}:
+                parents = getattr(self.model, name).get_queryset().filter(pk__in=ids)
+                owners |= models.Q(pk__in=parents.values(onward or "pk"))
         Flow.objects.filter(owners).touch()
 
-    @transaction.atomic
     def update(self, **changes: Any) -> int:
-        self.touch_flows()
-        return super().update(**changes)
+        with transaction.atomic():
+            self.touch_flows()
+            moving = PARENTS & {name.removesuffix("_id") for name in changes}
+            moved = list(self.values_list("pk", flat=True)) if moving else []
+            count = super().update(**changes)
+            self._among(moved).touch_flows()
+        return count
 
-    @transaction.atomic
     def delete(self) -> tuple[int, dict[str, int]]:
-        self.touch_flows()
-        return super().delete()
+        with transaction.atomic():
+            self.touch_flows()
+            return super().delete()
 
     delete.queryset_only = True  # type: ignore[attr-defined]
 
-    @transaction.atomic
     def bulk_create(self, objs: Iterable[R], *args: Any, **kwargs: Any) -> list[R]:
-        rows = super().bulk_create(objs, *args, **kwargs)
-        self.filter(pk__in=[row.pk for row in rows]).touch_flows()
+        rows = list(objs)
+        with transaction.atomic():
+            self._among([row.pk for row in rows if row.pk]).touch_flows()
+            super().bulk_create(rows, *args, **kwargs)
+            self.none().touch_flows(rows)
         return rows
+
+    def _among(self, ids: list[int]) -> "RowQuerySet[R]":
+        return RowQuerySet(self.model).filter(pk__in=ids)
 
 
 class Row(models.Model):
@@ -57,15 +74,21 @@ class Row(models.Model):
         abstract = True
         ordering = ["position", "id"]
         default_permissions = ()
+        # A related manager's add() writes through the base manager.
+        base_manager_name = "objects"
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # A signal and not save(), which loaddata goes around.
+        pre_save.connect(_touch_flows, sender=cls)
+
+    def save(self, **kwargs: Any) -> None:
         with transaction.atomic():
-            Flow.objects.filter(pk=self.owner().pk).touch()
             super().save(**kwargs)
 
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
         with transaction.atomic():
-            Flow.objects.filter(pk=self.owner().pk).touch()
+            type(self).objects.filter(pk=self.pk).touch_flows()
             return super().delete(*args, **kwargs)
 
     def owner(self) -> Flow:
@@ -73,13 +96,20 @@ class Row(models.Model):
         raise NotImplementedError
 
     def clean(self) -> None:
+        # clean_fields() reports a value of the wrong kind, or a parent that does not exist.
+        if not is_well_formed(self):
+            return
         try:
             flow = self.owner()
+            self.clean_row()
         except ObjectDoesNotExist:
-            return  # clean_fields() reports the missing parent.
-        self.clean_row()
+            return
         others = self.edit or Edit()
         refuse_new_problems(self, flow, Edit([self, *others.saved], others.deleted))
 
     def clean_row(self) -> None:
         """Refuse what the assembled document could not show, such as two nodes with one name."""
+
+
+def _touch_flows(sender: type[Row], instance: Row, **kwargs: Any) -> None:
+    sender.objects.filter(pk=instance.pk).touch_flows([instance])

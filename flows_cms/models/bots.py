@@ -150,7 +150,7 @@ class Bot:
     def fingerprint(self) -> Hashable:
         """Changes when any of the manifests does."""
         reported = tuple((label, report.body) for label, report in self.reports.items())
-        return hash((self.registered and self.registered.model_dump_json(), reported))
+        return self.name, hash((self.registered and self.registered.model_dump_json(), reported))
 
 
 def load_bots(names: Collection[str] | None = None) -> dict[str, Bot]:

@@ -59,4 +59,23 @@ class JSONText(TextField):
     default_validators = [validate_mapping]
 
     def to_python(self, value: Any) -> Any:
-        return compact_json(value) if isinstance(value, dict) else super().to_python(value)
+        if not isinstance(value, dict):
+            return super().to_python(value)
+        validate_text(value)
+        return compact_json(value)
+
+
+def is_well_formed(instance: models.Model) -> bool:
+    """Whether each value has its field's type and could be stored, so that it is safe to use."""
+    for field in instance._meta.concrete_fields:
+        value = getattr(instance, field.attname)
+        if value is None:
+            # The parent of an inline row may not have been saved yet.
+            if not (field.null or field.primary_key or field.is_relation):
+                return False
+        elif isinstance(value, str | dict):
+            try:
+                validate_text(field.to_python(value))
+            except ValidationError:
+                return False
+    return True

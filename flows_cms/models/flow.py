@@ -1,11 +1,13 @@
 """A flow: the owner of one draft, its versions and its labels."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from uuid import uuid4
 
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -13,9 +15,11 @@ from ..conf import BOT_NAME_LENGTH
 from ..core.problems import FlowError
 from ..serializer import Draft, Rows
 from .bots import load_bots
-from .fields import AUTHOR_LENGTH, JSONText, validate_text
+from .fields import AUTHOR_LENGTH, JSONText, is_well_formed, validate_text
 from .loading import load_rows
 from .validation import Edit, refuse_new_problems
+
+M = TypeVar("M", bound=models.Model)
 
 LIVE_FIELDS = ("slug", "bot")
 IS_LIVE = _("The flow is live, so its %s cannot change. Unpublish it first, or duplicate it.")
@@ -31,7 +35,24 @@ class Edited(models.Model):
         abstract = True
 
 
-class FlowQuerySet(models.QuerySet["Flow"]):
+class NoUpserts(models.QuerySet[M]):
+    """For models whose guards an upsert would get around."""
+
+    def bulk_create(
+        self,
+        objs: Iterable[M],
+        batch_size: int | None = None,
+        ignore_conflicts: bool = False,
+        update_conflicts: bool = False,
+        *args: Any,
+        **kwargs: Any,
+    ) -> list[M]:
+        if update_conflicts:
+            raise FlowError(_("Flows and versions cannot be overwritten in bulk."))
+        return super().bulk_create(objs, batch_size, ignore_conflicts)
+
+
+class FlowQuerySet(NoUpserts["Flow"]):
     def get_by_natural_key(self, slug: str) -> "Flow":
         return self.get(slug=slug)
 
@@ -54,17 +75,15 @@ class FlowQuerySet(models.QuerySet["Flow"]):
         self.update(revision=uuid4(), **changes)
 
     def update(self, **changes: Any) -> int:
-        for name in LIVE_FIELDS:
-            if name in changes and self.filter(labels__isnull=False).exclude(
-                **{name: changes[name]}
-            ):
-                raise FlowError(IS_LIVE % name)
-        return super().update(**changes)
-
-    def bulk_create(self, objs: Iterable["Flow"], *args: Any, **kwargs: Any) -> list["Flow"]:
-        if set(LIVE_FIELDS) & set(kwargs.get("update_fields") or ()):
-            raise FlowError(_("Change a flow's slug or bot with save() or update()."))
-        return super().bulk_create(objs, *args, **kwargs)
+        guarded = [name for name in LIVE_FIELDS if name in changes]
+        if not guarded:
+            return super().update(**changes)
+        with transaction.atomic():
+            live = self.lock().filter(labels__isnull=False)
+            for name in guarded:
+                if live.exclude(**{name: changes[name]}).exists():
+                    raise FlowError(IS_LIVE % name)
+            return super().update(**changes)
 
 
 class Flow(Edited):
@@ -102,6 +121,7 @@ class Flow(Edited):
         verbose_name = _("flow")
         verbose_name_plural = _("flows")
         ordering = ["slug"]
+        base_manager_name = "objects"
         default_permissions = ["view"]
         permissions = [
             ("edit_wording", "Can edit the wording of flows"),
@@ -113,13 +133,9 @@ class Flow(Edited):
     def __str__(self) -> str:
         return self.slug
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         self.revision = uuid4()
         with transaction.atomic():
-            if self.pk:
-                Flow.objects.filter(pk=self.pk).lock()
-            for name in self._live_changes():
-                raise FlowError(IS_LIVE % name)
             super().save(**kwargs)
 
     def natural_key(self) -> tuple[str]:
@@ -138,6 +154,8 @@ class Flow(Edited):
                 return Draft(rows)
 
     def clean(self) -> None:
+        if not is_well_formed(self):
+            return
         if changed := self._live_changes():
             raise ValidationError({name: IS_LIVE % name for name in changed})
         stored_bot = Flow.objects.filter(pk=self.pk).values_list("bot", flat=True).first()
@@ -152,3 +170,12 @@ class Flow(Edited):
     def _live_changes(self) -> list[str]:
         live = Flow.objects.filter(pk=self.pk, labels__isnull=False).values(*LIVE_FIELDS).first()
         return [name for name, value in (live or {}).items() if getattr(self, name) != value]
+
+
+# A signal and not save(), which loaddata goes around.
+@receiver(pre_save, sender=Flow)
+def _guard_live_flow(instance: Flow, **kwargs: Any) -> None:
+    if instance.pk is not None:
+        Flow.objects.filter(pk=instance.pk).lock()
+        for name in instance._live_changes():
+            raise FlowError(IS_LIVE % name)

@@ -4,13 +4,15 @@ import json
 from typing import Any, ClassVar, NoReturn
 
 from django.db import models
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ..core.parts import Document
 from ..core.problems import FlowError
 from .fields import AUTHOR_LENGTH, LABEL_LENGTH, validate_label
-from .flow import Flow
+from .flow import Flow, NoUpserts
 
 IMMUTABLE = _("A published version never changes. Publish a new one.")
 
@@ -25,7 +27,7 @@ class Authored(models.Model):
         default_permissions = ()
 
 
-class VersionQuerySet(models.QuerySet["Version"]):
+class VersionQuerySet(NoUpserts["Version"]):
     def get_by_natural_key(self, slug: str, number: int) -> "Version":
         return self.get(flow__slug=slug, number=number)
 
@@ -50,6 +52,7 @@ class Version(Authored):
         verbose_name = _("version")
         verbose_name_plural = _("versions")
         ordering = ["-number"]
+        base_manager_name = "objects"
         constraints = [
             models.UniqueConstraint(fields=["flow", "number"], name="flows_cms_version_number")
         ]
@@ -57,7 +60,7 @@ class Version(Authored):
     def __str__(self) -> str:
         return _("version %d") % self.number
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         if self.pk is not None:
             raise FlowError(IMMUTABLE)
         super().save(**kwargs)
@@ -71,6 +74,14 @@ class Version(Authored):
     def document(self) -> Document:
         document: Document = json.loads(self.body)
         return document
+
+
+@receiver(pre_save, sender=Version)
+def _guard_against_fixtures(instance: Version, raw: bool, using: str, **kwargs: Any) -> None:
+    """``loaddata`` goes around ``save()``. It may repeat a version, but not replace one."""
+    same = {name: getattr(instance, name) for name in ("flow_id", "number", "digest", "body")}
+    if raw and Version.objects.using(using).filter(pk=instance.pk).exclude(**same).exists():
+        raise FlowError(IMMUTABLE)
 
 
 class LabelManager(models.Manager["Label"]):

@@ -7,7 +7,6 @@ from django.db import models, transaction
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from ..core.parts import case_key
 from ..core.storable import MAX_NAME_LENGTH
 from ..serializer import parse_mapping
 from .base import Row, RowQuerySet
@@ -156,7 +155,7 @@ class Node(Row, Edited):
     def __str__(self) -> str:
         return f"{self.subflow.name}.{self.name}" if self.subflow else self.name
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         with transaction.atomic():
             if self.is_initial:
                 self.siblings().filter(is_initial=True).update(is_initial=False)
@@ -182,7 +181,7 @@ class Node(Row, Edited):
             raise ValidationError({"name": _("There is already a node with this name.")})
 
     def validate_constraints(self, exclude: Any = None) -> None:
-        """``clean_row()`` checks the name, and ``save()`` takes the start from the node that had it."""
+        """``clean_row()`` checks the name, and ``save()`` moves the start to this node."""
 
 
 class Message(Row):
@@ -276,11 +275,6 @@ class Case(Row):
 
     def owner(self) -> Flow:
         return self.function.owner()
-
-    def clean_row(self) -> None:
-        others = Case.objects.filter(function=self.function_id).exclude(pk=self.pk)
-        if case_key(self.value) in (case_key(case.value) for case in others):
-            raise ValidationError({"value": _("This function already has a case for this value.")})
 
 
 class Action(Row):

@@ -10,7 +10,7 @@ from django.db.models import Model
 
 from ..core.problems import FlowProblem
 from ..core.validation import stage_problems
-from ..serializer import AnyRow, Draft, FunctionRow, Rows
+from ..serializer import AnyRow, CaseRow, Draft, FunctionRow, Rows
 from .bots import load_bots
 from .fields import JSONText
 from .loading import TABLES, load_rows
@@ -31,7 +31,7 @@ class Edit:
 
 
 class Refusal(ValidationError):
-    """A problem that an edit would cause, with the edited row and field at fault if there is one."""
+    """A problem that an edit would cause, with the edited row and field at fault, if any."""
 
     def __init__(self, problem: FlowProblem, row: Model | None, field: str | None) -> None:
         super().__init__(problem.message, code=problem.code)
@@ -110,7 +110,9 @@ def _laid_over(stored: Rows, edit: Edit) -> Rows:
 
 
 def _problems(draft: Draft, bot: str) -> list[FlowProblem]:
-    return stage_problems(draft.flow, load_bots([bot])[bot].draft_manifest)
+    # Unreadable JSON is refused by its own field.
+    found = [problem for problem in draft.problems if problem.code != "invalid_json"]
+    return found + stage_problems(draft.flow, load_bots([bot])[bot].draft_manifest)
 
 
 def _reference(row: AnyRow | None) -> tuple[type, int] | None:
@@ -121,7 +123,8 @@ def _identity(draft: Draft, problem: FlowProblem) -> Hashable:
     """What stays the same about a problem when nodes are renamed and rows are moved."""
     row, name = draft.place(problem.path)
     code = "unknown_initial_node" if problem.code == "no_nodes" else problem.code
-    return code, _reference(row), name, getattr(row, name or "", None)
+    value = problem.path[-1] if name == "cases" else getattr(row, name or "", None)
+    return code, _reference(row), name, value
 
 
 def _blame(
@@ -135,6 +138,8 @@ def _blame(
     # Some problems show at a row other than the one whose edit caused them.
     for instance in edited.values():
         candidate = as_row(instance)
+        if isinstance(candidate, CaseRow) and name == "cases":
+            return instance, "value" if problem.code == "duplicate_case" else "target"
         if isinstance(candidate, FunctionRow) and candidate.name == problem.function:
             return instance, "name"
         if problem.code == "unknown_initial_node" and hasattr(candidate, "is_initial"):

@@ -25,14 +25,17 @@ class Command(FlowCommand):
         format = options["format"] or ("json" if str(output).lower().endswith(".json") else "yaml")
         if bool(slug) == options["all"]:
             raise CommandError("Name one flow, or give --all.")
+        if slug and options["bot"]:
+            raise CommandError("--bot chooses among --all. Leave it out when you name a flow.")
         if slug:
             flows = [self.flow(slug)]
         elif output is None:
             raise CommandError("--all writes one file for each flow. Name their folder with -o.")
         else:
             flows = self._all(options["bot"], at)
-            output.mkdir(parents=True, exist_ok=True)
         texts = {flow.slug: export(flow, at=at, format=format) for flow in flows}
+        if options["all"]:
+            output.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             if output is None:
                 self.stdout.write(text, ending="")
@@ -42,11 +45,13 @@ class Command(FlowCommand):
 
     def _all(self, bot: str | None, at: str | None) -> list[Flow]:
         flows = Flow.objects.filter(bot=bot) if bot else Flow.objects.all()
-        return list(flows.filter(labels__name=at) if at and not at.isdigit() else flows)
+        if found := list(flows.filter(labels__name=at) if at and not at.isdigit() else flows):
+            return found
+        raise CommandError("No flow matches, so nothing was written. Check --bot and --at.")
 
 
 def _file_in(folder: Path, slug: str, format: str) -> Path:
-    if slug == "flow":
+    if slug.lower() == "flow":
         # An import names a flow.yaml after its folder.
         folder /= slug
         folder.mkdir(exist_ok=True)

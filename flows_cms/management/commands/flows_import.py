@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,7 @@ class Command(FlowCommand):
             verb = "created" if imported.replaced is None else "replaced"
             line = f"{slug}: draft {verb if imported.changed else 'unchanged'}"
             problems = imported.problems
-            if label := options["publish"]:
+            if (label := options["publish"]) is not None:
                 self._progress(f"Publishing {slug}")
                 published = publishing.publish(imported.flow, label, author=AUTHOR)
                 line += f", version {published.version.number} is live on {label}"
@@ -103,11 +104,14 @@ class Command(FlowCommand):
 def _flow_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = sorted(file for file in path.glob("*") if file.suffix.lower() in SUFFIXES)
+    files = _sorted_flows(path.glob("[!.]*"))
+    nested = [file for file in _sorted_flows(path.glob("[!.]*/*")) if file.stem.lower() == "flow"]
     # Beside a flow.yaml, the other files are what it includes.
-    found = [file for file in files if file.stem == "flow"] or files + sorted(
-        file for file in path.glob("*/flow.*") if file.suffix.lower() in SUFFIXES
-    )
+    found = [file for file in files if file.stem.lower() == "flow"] or files + nested
     if not found:
         raise CommandError(f"{path} holds no {', '.join(SUFFIXES)} files.")
     return found
+
+
+def _sorted_flows(paths: Iterable[Path]) -> list[Path]:
+    return sorted(path for path in paths if path.suffix.lower() in SUFFIXES)
