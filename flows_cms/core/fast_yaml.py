@@ -70,11 +70,10 @@ class _FastLoader(_Including, yaml.CSafeLoader):
             bare_tag = not implicit[0]
             if bare_tag or (self.in_brackets and (value[:1] in ("", ":") or "?" in value)):
                 raise _Disputed
-        return super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        return super().resolve(kind, value, implicit)
 
 
-for _loader in (_PythonLoader, _FastLoader):
-    _loader.add_constructor(INCLUDE, _Including.construct_include)
+_Including.add_constructor(INCLUDE, _Including.construct_include)  # type: ignore[type-var]
 
 
 @contextmanager

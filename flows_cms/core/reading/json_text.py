@@ -53,6 +53,7 @@ def _check_syntax(file: str, text: str) -> None:
             fix = _("JSON has no comments. Remove this one.")
         elif "trailing comma" in error.msg or (before.endswith(",") and rest[:1] in ("]", "}")):
             fix = _("Remove the comma after the last item.")
+            error = json.JSONDecodeError(error.msg, text, text.rindex(",", 0, error.pos + 1))
         else:
             fix = _("Check the commas, brackets and double quotes here.")
         message = _("This is not valid JSON at column %(column)d (%(reason)s).")

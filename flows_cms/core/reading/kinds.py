@@ -8,6 +8,14 @@ from .report import refusal
 from .tree import UNREAD, Layout
 
 
+def check_fence(file: str, text: str) -> None:
+    if text.lstrip().startswith("```"):
+        message = _(
+            "The flow is wrapped in a Markdown fence. Remove the lines that start with ```."
+        )
+        raise refusal("syntax", (file, text.count("\n", 0, text.index("`")) + 1), message)
+
+
 def check_kind(layout: Layout) -> None:
     if message := _other_kind(layout.data):
         raise refusal("not_a_flow", layout.place(()), message)

@@ -16,6 +16,7 @@ from .checks import checked
 from .comments import Found
 from .files import Files, Folder, Unavailable, decode
 from .json_text import feed_json
+from .kinds import check_fence
 from .limits import MAX_BYTES, too_large
 from .report import ReadError, Report, describe, refusal
 from .tree import Layout, Tree
@@ -104,6 +105,7 @@ def _read(file: str, content: bytes, files: Files | None, name: str) -> Reading:
 
 
 def _parse(file: str, text: str, files: Files | None, report: Report) -> tuple[Tree, Found]:
+    check_fence(file, text)
     mended: dict[str, str] = {}
     reread = 0
     while reread <= _MAX_BYTES_REREAD:

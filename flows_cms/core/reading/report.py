@@ -42,7 +42,7 @@ class Report:
 
     def __init__(self) -> None:
         self._found: dict[tuple[Place, str], FlowProblem] = {}
-        self._count = 0
+        self.count = 0
 
     def add(self, code: str, place: Place, message: str) -> None:
         self.add_problem(place, FlowProblem(code, message))
@@ -50,8 +50,8 @@ class Report:
     def add_problem(self, place: Place, problem: FlowProblem) -> None:
         """Raises ``ReadError`` once there are more problems than anyone would read."""
         message = placed(place, problem.message)
-        self._count += 1
-        if len(self._found) == MAX_PROBLEMS or self._count > _MAX_WITH_REPEATS:
+        self.count += 1
+        if len(self._found) == MAX_PROBLEMS or self.count > _MAX_WITH_REPEATS:
             message = _("There are more problems. Fix these first, then import again.")
             raise refusal("too_many_problems", place, message)
         self._found.setdefault((place, message), replace(problem, message=message))

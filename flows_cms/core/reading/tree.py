@@ -25,6 +25,7 @@ class Layout:
     def __init__(self, file: str) -> None:
         self.file = file
         self.top: list[Any] = []
+        self.misspelt: dict[Path, str] = {}
         # Keyed by id(). Holding the container keeps its id from being used again.
         self._places: dict[int, tuple[object, dict[Any, Place]]] = {}
 
@@ -39,22 +40,11 @@ class Layout:
         if places:
             self._places[id(container)] = container, places
 
-    def unshared(self, value: Any) -> Any:
-        """A copy with the same places, in which a change cannot reach others through an alias."""
-        copy: object
-        if isinstance(value, dict):
-            copy = {key: self.unshared(item) for key, item in value.items()}
-        elif isinstance(value, list):
-            copy = [self.unshared(item) for item in value]
-        else:
-            return value
-        self.keep(copy, dict(self.places(value)))
-        return copy
-
     def place(self, path: Path) -> Place:
         """Where ``path`` is written, or else the nearest thing that holds it."""
         value, place = self.data, (self.file, 1)
-        for step in path:
+        for length, step in enumerate(path, 1):
+            step = self.misspelt.get(path[:length], step)
             if step not in (places := self.places(value)):
                 break
             value, place = value[step], places[step]

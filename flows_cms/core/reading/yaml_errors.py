@@ -11,6 +11,7 @@ from .report import Place, ReadError, Report, refusal
 _NOT_YAML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _LEADING_PLACEHOLDER = re.compile(r"(?:^|[:\-\[,] |\[) *+\{\{")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
+_MISPLACED_NBSP = re.compile(r"^ *+(?:-|(?:- )?[a-z_]++:)?\xa0", re.MULTILINE)
 _INDENTING_TAB = re.compile(r"^ *\t", re.MULTILINE)
 
 
@@ -47,6 +48,12 @@ def explain(error: yaml.MarkedYAMLError, file: str, text: str, report: Report) -
         return refusal("too_deep", place, too_deep())
     if "tab character" in problem or text.startswith("\t", mark.index):
         return _tabs(place, text, start)
+    if found := _MISPLACED_NBSP.search(text, 0, start + len(line)):
+        message = _(
+            "A no-break space stands where YAML needs an ordinary one, as happens in text copied "
+            "from a web page. Retype the spaces on this line."
+        )
+        return refusal("syntax", (file, text.count("\n", 0, found.start()) + 1), message)
     if _LEADING_PLACEHOLDER.search(line) and (mended := _PLACEHOLDER.sub("x", line)) != line:
         message = _(
             "A value that starts with a placeholder must be in quotes, "
