@@ -1,0 +1,1 @@
+from .deployment import deploy, deployments, each_site, site  # noqa: F401

@@ -1,0 +1,74 @@
+"""A person at the admin of a running server, who sends back forms as a browser would."""
+
+from html.parser import HTMLParser
+from http.cookies import SimpleCookie
+from urllib.parse import urlencode
+
+from .deployment import PASSWORD
+
+
+class Form(HTMLParser):
+    """The fields of a page's main form. Where a name repeats, the last one counts."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.fields, self._open = {}, None
+        self.feed(html[html.index('id="content"') :])
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        name, kind = attrs.get("name"), attrs.get("type")
+        if tag == "option" and self._open:
+            if "selected" in attrs or self._open not in self.fields:
+                self.fields[self._open] = attrs["value"] or ""
+        elif not name or "disabled" in attrs or "__prefix__" in name:
+            return
+        elif tag in ("select", "textarea"):
+            self._open = name
+        elif tag == "input" and kind in ("checkbox", "radio"):
+            if "checked" in attrs:
+                self.fields[name] = attrs.get("value", "on")
+        elif tag == "input" and kind != "submit":
+            self.fields[name] = attrs.get("value") or ""
+
+    def handle_data(self, data):
+        if self._open and self.lasttag == "textarea":
+            self.fields[self._open] = data.removeprefix("\n").replace("\n", "\r\n")
+
+    def handle_endtag(self, tag):
+        if tag in ("select", "textarea"):
+            self._open = None
+
+
+class Staff:
+    def __init__(self, server, password=PASSWORD):
+        self._server, self._cookies = server, SimpleCookie()
+        login = self.open("/admin/login/") | {"username": "admin", "password": password}
+        assert self.submit("/admin/login/", login).status == 302
+
+    def open(self, path):
+        """The fields of the page's form."""
+        page = self._request("GET", path)
+        assert page.status == 200
+        return Form(page.text).fields
+
+    def submit(self, path, fields):
+        return self._request("POST", path, urlencode(fields))
+
+    def _request(self, method, path, body=None):
+        headers = {
+            "Content-Type": "application/x-www-form-urlencoded",
+            "Cookie": "; ".join(f"{c.key}={c.coded_value}" for c in self._cookies.values()),
+        }
+        response = self._server.request(method, path, headers, body)
+        for cookie in response.headers.get_all("Set-Cookie", []):
+            self._cookies.load(cookie)
+        return response
+
+
+def node_page(site, name):
+    return f"/admin/flows_cms/node/{site.row('Node', name=name)['pk']}/change/"
+
+
+def publish_page(site, slug):
+    return f"/admin/flows_cms/flow/{site.row('Flow', slug=slug)['pk']}/publish/"
