@@ -9,9 +9,10 @@ import argparse
 import asyncio
 import logging
 import os
+import signal
 import sys
-from contextlib import suppress
 from threading import Thread
+from typing import Any
 
 from loguru import logger
 from pipecat.flows import Flow, FlowConfig, FlowManager, FlowReferenceError
@@ -24,6 +25,7 @@ from pipecat.processors.aggregators.llm_response_universal import (
     LLMUserAggregatorParams,
 )
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
+from pipecat.services.llm_service import LLMService
 from pipecat.services.openai.llm import OpenAILLMService
 from pipecat.turns.user_turn_strategies import ExternalUserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
@@ -56,7 +58,8 @@ async def answer(cms: FlowClient, options: argparse.Namespace, terminal: "Termin
         return False
     print(f"[{options.slug}, version {fetched.version}{', stale' if fetched.stale else ''}]")
 
-    llm = OpenAILLMService(settings=OpenAILLMService.Settings(model=options.model))
+    settings = OpenAILLMService.Settings(model=options.model)
+    llm: LLMService[Any] = OpenAILLMService(settings=settings)
     typed_turns = LLMUserAggregatorParams(user_turn_strategies=ExternalUserTurnStrategies())
     pair = LLMContextAggregatorPair(LLMContext(), user_params=typed_turns)
     pipeline = Pipeline([pair.user(), llm, Printer(), pair.assistant()])
@@ -77,7 +80,7 @@ async def answer(cms: FlowClient, options: argparse.Namespace, terminal: "Termin
             await worker.queue_frame(
                 frames.LLMMessagesAppendFrame([{"role": "user", "content": text}], run_llm=True)
             )
-        await worker.stop_when_done()
+        await worker.queue_frame(frames.EndFrame())
 
     runner = WorkerRunner(handle_sigint=False, check_dangling_tasks=False)
     await runner.add_workers(worker)
@@ -155,11 +158,12 @@ def main() -> None:
             parser.error(f"set {name} in the environment")
     logger.remove()
     logger.add(sys.stderr, level="WARNING")
-    with suppress(KeyboardInterrupt):
-        try:
-            sys.exit(0 if asyncio.run(take_calls(options)) else 1)
-        except ClientError as error:
-            parser.error(str(error))
+    # Pipecat's runner would absorb Ctrl-C and end only the call.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        sys.exit(0 if asyncio.run(take_calls(options)) else 1)
+    except ClientError as error:
+        parser.error(str(error))
 
 
 if __name__ == "__main__":
