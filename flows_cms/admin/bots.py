@@ -1,0 +1,91 @@
+"""A page for each bot: what it offers, when it said so, and which flows use each tool."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+
+from ..core.manifest import Manifest
+from ..models import Action, Flow, Function, Report, load_bots
+from ..review import statuses
+from .base import BaseAdmin
+
+FLOWS_SHOWN = 20
+
+
+@admin.register(Report)
+class BotAdmin(BaseAdmin):
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view
+        return [
+            path("", view(self.bots), name="flows_cms_report_changelist"),
+            path("<slug:name>/", view(self.bot), name="flows_cms_bot"),
+        ]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def bots(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return self.page(request, "bots", title=_("Bots"), bots=load_bots().values())
+
+    def bot(self, request: HttpRequest, name: str) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        flows = {flow.pk: flow for flow in Flow.objects.filter(bot=name)}
+        if not flows and name not in load_bots():
+            raise Http404
+        bot = load_bots([name])[name]
+        manifest = bot.draft_manifest or Manifest()
+        sources = {label: report.manifest for label, report in bot.reports.items()}
+        if bot.registered:
+            sources[_("this site")] = bot.registered
+        users = _users(name)
+
+        def listed(handlers: dict[str, Any]) -> list[dict[str, Any]]:
+            return [
+                {
+                    "name": name,
+                    "handler": handler,
+                    "sources": [source for source, has in sources.items() if name in has.handlers],
+                    "flows": [flows[pk] for pk in sorted(users[name] & set(flows))[:FLOWS_SHOWN]],
+                    "more_flows": max(0, len(users[name]) - FLOWS_SHOWN),
+                }
+                for name, handler in sorted(handlers.items())
+            ]
+
+        found = statuses(flows.values())
+        return self.page(
+            request,
+            "bot",
+            title=_("Bot: %s") % name,
+            bot=bot,
+            manifest=manifest,
+            sections=[
+                (_("Tools"), listed(manifest.tools)),
+                (_("Action handlers"), listed(manifest.action_handlers)),
+            ],
+            broken=[(flows[pk], status) for pk, status in found.items() if status.broken],
+        )
+
+
+def _users(bot: str) -> dict[str, set[int]]:
+    """For each tool and handler, the flows whose drafts name it."""
+    tools = Function.objects.filter(transition_only=False).order_by().distinct()
+    actions = Action.objects.filter(node__flow__bot=bot).order_by().distinct()
+    users = defaultdict(set)
+    for name, flow_id in [
+        *tools.filter(node__flow__bot=bot).values_list("name", "node__flow"),
+        *tools.filter(flow__bot=bot).values_list("name", "flow"),
+        *actions.values_list("handler", "node__flow"),
+    ]:
+        users[name].add(flow_id)
+    return users

@@ -1,0 +1,1 @@
+"""The forms of the node page and the flow page."""

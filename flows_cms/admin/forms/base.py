@@ -1,0 +1,211 @@
+"""Forms that write only the fields that a person changed.
+
+Comparing with what the page showed, and not with what is stored now, has two effects. Saving an
+untouched page changes nothing, whatever a browser does to its text. And an edit can be laid over
+a colleague's without undoing the rest of it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Model
+from django.forms.formsets import DELETION_FIELD_NAME
+from django.utils.translation import gettext as _
+
+from ...core.problems import FlowProblem
+from ...models.validation import Edit
+from ...permissions import Access
+from ..places import anchor
+from .choices import Choices
+from .widgets import Options
+
+Values = dict[str, Any]
+
+
+class RowField(forms.BoundField):
+    form: "RowForm"
+
+    @property
+    def template_name(self) -> str:
+        return "flows_cms/parts/field.html"
+
+    @property
+    def data(self) -> Any:
+        """A field that was not sent is unchanged. A large page sends few, to stay in Django's limit."""
+        if self.field.widget.value_omitted_from_data(self.form.data, {}, self.html_name):
+            return self.initial
+        return super().data
+
+    @property
+    def is_pristine(self) -> bool:
+        return not self.form.is_bound or self.name not in self.form.changed_data
+
+    @property
+    def anchor(self) -> str:
+        return anchor(self.form.instance, self.name) if self.form.instance.pk else ""
+
+    @property
+    def kinds(self) -> str:
+        return self.form.kinds.get(self.name, "")
+
+    @property
+    def problems(self) -> list[FlowProblem]:
+        return self.form.problems.get(self.name, [])
+
+
+class RowForm(forms.BaseForm):
+    """Subclasses say how a row becomes values (``read``) and how values change it (``write``)."""
+
+    bound_field_class = RowField
+    instance: Any
+    wording: ClassVar[tuple[str, ...]] = ()
+    """The fields that a prompt writer may change."""
+
+    kinds: ClassVar[dict[str, str]] = {}
+    """For a field that only some kinds of row use, those kinds."""
+
+    def prepare(self, access: Access, shown: Values | None) -> None:
+        """``shown`` is what the page held when it was opened, if that is known."""
+        self.stored = self.read(self.instance) if self.instance.pk or not shown else shown
+        self.initial = self.stored | (shown or {})
+        self.problems: dict[str | None, list[FlowProblem]] = defaultdict(list)
+        for name, field in self.fields.items():
+            field.disabled = not (access.wording if name in self.wording else access.structure)
+
+    @classmethod
+    def read(cls, row: Any) -> Values:
+        raise NotImplementedError
+
+    def write(self, row: Any, values: Values, changed: set[str]) -> None:
+        """Set the row's attributes, or raise ``ValidationError`` before setting any."""
+        raise NotImplementedError
+
+    def offer(self, name: str, options: Options) -> None:
+        self.fields[name].widget.options = options
+
+    def clean(self) -> Values:
+        super().clean()
+        changed = set(self.changed_data) & set(self.stored)
+        for name in set(self.stored) - changed:
+            self.errors.pop(name, None)
+        if not self.errors and self.is_wanted():
+            values = self.stored | {name: self.cleaned_data[name] for name in changed}
+            self.write(self.instance, values, changed if self.instance.pk else set(values))
+        return self.cleaned_data
+
+    def is_wanted(self) -> bool:
+        return True
+
+
+def require(values: Values, *names: str) -> None:
+    if missing := [name for name in names if not values[name]]:
+        raise ValidationError({name: _("This field is required.") for name in missing})
+
+
+class PartForm(RowForm, forms.Form):
+    """One row in a list of messages, functions or actions."""
+
+    id = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    position = forms.IntegerField(
+        required=False, min_value=0, max_value=2**30, widget=forms.HiddenInput
+    )
+    row_template: ClassVar[str]
+
+    def __init__(
+        self,
+        *,
+        instance: Model,
+        access: Access,
+        choices: Choices,
+        shown: Values | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self.instance, self.choices = instance, choices
+        self.prepare(access, shown)
+        self.initial["id"] = instance.pk
+        self.fields["id"].disabled = False
+        self.may_add = not self.fields["position"].disabled
+
+    @classmethod
+    def read(cls, row: Any) -> Values:
+        return {"position": row.position}
+
+    def write(self, row: Any, values: Values, changed: set[str]) -> None:
+        if not row.pk and not self.may_add:
+            raise ValidationError(_("This row has been deleted. Copy any text that you need."))
+        if values["position"] is not None:
+            row.position = values["position"]
+
+    @property
+    def is_removed(self) -> bool:
+        return DELETION_FIELD_NAME in self.fields and bool(self[DELETION_FIELD_NAME].data)
+
+    def is_wanted(self) -> bool:
+        """Whether there is something to save. A new row that was only moved is still blank."""
+        changed = set(self.changed_data) - ({"id"} if self.instance.pk else {"id", "position"})
+        return bool(changed) and not self.is_removed
+
+    @property
+    def anchor(self) -> str:
+        return anchor(self.instance) if self.instance.pk else ""
+
+    @property
+    def own_problems(self) -> list[FlowProblem]:
+        return self.problems.get(None, [])
+
+    @property
+    def is_open(self) -> bool:
+        return not self.instance.pk or bool(self.problems or (self.is_bound and self.has_changed()))
+
+    def add_to(self, edit: Edit) -> None:
+        if self.is_wanted():
+            edit.saved.append(self.instance)
+        elif self.is_removed and self.instance.pk:
+            edit.deleted.append(self.instance)
+
+
+class PartFormSet(forms.BaseFormSet):  # type: ignore[type-arg]
+    """Matches forms to rows by id, so it copes with rows that others added or deleted meanwhile."""
+
+    def __init__(
+        self, *, rows: Iterable[Model], new_row: Callable[[], Model], shown: Values, **options: Any
+    ) -> None:
+        self.rows = {str(row.pk): row for row in rows}
+        self.new_row, self.shown = new_row, shown
+        super().__init__(**options)
+
+    def initial_form_count(self) -> int:
+        return super().initial_form_count() if self.is_bound else len(self.rows)
+
+    def get_form_kwargs(self, index: int | None) -> Values:
+        if index is None:
+            pk = None
+        elif self.is_bound:
+            pk = self.data.get(f"{self.add_prefix(index)}-id")
+        else:
+            pk = self._ids[index] if index < len(self._ids) else None
+        row = self.rows.get(str(pk)) or self.new_row()
+        shown = self.shown.get(f"{self.prefix}:{pk}")
+        return super().get_form_kwargs(index) | {"instance": row, "shown": shown}
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return list(self.rows)
+
+    def stored(self) -> dict[str, Values]:
+        read = self.form.read  # type: ignore[attr-defined]
+        return {f"{self.prefix}:{pk}": read(row) for pk, row in self.rows.items()}
+
+    def in_order(self) -> list[Any]:
+        """The forms as the person arranged them, when the page is shown again."""
+
+        def position(form: Any) -> int:
+            text = str(form["position"].value())
+            return int(text) if text.isascii() and text.isdigit() and len(text) < 11 else 0
+
+        return sorted(self.forms, key=position)

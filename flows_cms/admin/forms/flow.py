@@ -1,0 +1,58 @@
+"""The flow page's form."""
+
+from functools import partial
+from typing import Any
+
+from ...models import Flow, Function, load_bots
+from ...review import review
+from .base import Values, require
+from .choices import Choices
+from .fields import Pairs, Text, from_pairs, like, read_mapping, to_pairs, write_mapping
+from .page import PageForm
+from .parts import FunctionForm
+from .widgets import Options, Prose, Select
+
+
+class FlowForm(PageForm):
+    slug = Text(strip=True, **like(Flow, "slug"))
+    bot = Text(widget=Select, **like(Flow, "bot"))
+    notes = Text(widget=Prose(), **like(Flow, "notes"))
+    sample_values = Pairs(**like(Flow, "sample_values"))
+
+    wording = ("notes", "sample_values")
+
+    class Meta:
+        model = Flow
+        fields = ()
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        flow, bots = self.flow, list(load_bots())
+        self.offer("bot", Options((name, name) for name in bots))
+        self.has_bots = bool(bots)
+        if flow.pk:
+            self.choices = Choices(review(flow))
+            functions = flow.global_functions.prefetch_related("cases")
+            self.add_rows("global_functions", FunctionForm, functions, partial(Function, flow=flow))
+        elif len(bots) == 1:
+            self.stored["bot"] = self.initial["bot"] = bots[0]
+
+    @property
+    def flow(self) -> Flow:
+        flow: Flow = self.instance
+        return flow
+
+    @classmethod
+    def read(cls, row: Flow) -> Values:
+        return {
+            "slug": row.slug,
+            "bot": row.bot,
+            "notes": row.notes,
+            "sample_values": to_pairs(read_mapping(row.sample_values)),
+        }
+
+    def write(self, row: Flow, values: Values, changed: set[str]) -> None:
+        require(values, "slug", "bot")
+        row.slug, row.bot, row.notes = values["slug"], values["bot"], values["notes"]
+        if "sample_values" in changed:
+            row.sample_values = write_mapping(from_pairs(values["sample_values"]))

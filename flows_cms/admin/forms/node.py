@@ -1,0 +1,85 @@
+"""The node page's form."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+
+from ...core.parts import ACTION_LISTS
+from ...models import Action, Flow, Function, Message, Node
+from ...review import review
+from .base import Values, require
+from .choices import Choices
+from .fields import Choice, Pairs, Text, from_pairs, like, read_mapping, to_pairs, write_mapping
+from .page import PageForm
+from .parts import ActionForm, FunctionForm, MessageForm, name_field
+from .widgets import Options, Prose, Select
+
+
+class NodeForm(PageForm):
+    name = name_field(**like(Node, "name"))
+    role_message = Text(widget=Prose(placeholders=True), **like(Node, "role_message"))
+    notes = Text(widget=Prose(), **like(Node, "notes"))
+    is_initial = forms.BooleanField(required=False, **like(Node, "is_initial"))
+    respond_immediately = forms.BooleanField(required=False, **like(Node, "respond_immediately"))
+    context_strategy = Choice(**like(Node, "context_strategy"))
+    runs = Choice(**like(Node, "runs"))
+    return_to = Choice(widget=Select(attrs={"data-targets": True}), **like(Node, "return_to"))
+    metadata = Pairs(**like(Node, "metadata"))
+
+    wording = ("role_message", "notes")
+
+    class Meta:
+        model = Node
+        fields = ()
+
+    def __init__(self, *args: Any, instance: Node, **options: Any) -> None:
+        super().__init__(*args, instance=instance, **options)
+        node = instance
+        self.choices = Choices(review(node.flow), node.subflow_id)
+        subflows = [] if node.subflow_id else sorted(self.choices.review.draft.rows.subflows)
+        self.may_run_subflow = bool(subflows)
+        none = ("", "---------")
+        self.offer("context_strategy", Options(Node.ContextStrategy.choices))
+        self.offer("runs", Options([none, *((row.id, row.name) for row in subflows)]))
+        self.offer("return_to", Options([none, *(self.choices.nodes if subflows else ())]))
+
+        messages = list(node.messages.all()) if node.pk else []
+        functions = node.functions.prefetch_related("cases") if node.pk else []
+        actions = list(node.actions.all()) if node.pk else []
+        blank = int(not messages and not node.runs_id)
+        self.add_rows("messages", MessageForm, messages, partial(Message, node=node), blank)
+        self.add_rows("functions", FunctionForm, functions, partial(Function, node=node))
+        for when in ACTION_LISTS:
+            rows = [action for action in actions if action.when == when]
+            self.add_rows(when, ActionForm, rows, partial(Action, node=node, when=when))
+
+    @property
+    def flow(self) -> Flow:
+        flow: Flow = self.instance.flow
+        return flow
+
+    @classmethod
+    def read(cls, row: Node) -> Values:
+        return {
+            "name": row.name,
+            "role_message": row.role_message or "",
+            "notes": row.notes,
+            "is_initial": row.is_initial,
+            "respond_immediately": row.respond_immediately,
+            "context_strategy": row.context_strategy,
+            "runs": str(row.runs_id or ""),
+            "return_to": str(row.return_to_id or ""),
+            "metadata": to_pairs(read_mapping(row.metadata)),
+        }
+
+    def write(self, row: Node, values: Values, changed: set[str]) -> None:
+        require(values, "name")
+        for name in ("name", "notes", "is_initial", "respond_immediately", "context_strategy"):
+            setattr(row, name, values[name])
+        for name in ("runs", "return_to"):
+            setattr(row, f"{name}_id", int(values[name]) if values[name] else None)
+        if "role_message" in changed:
+            row.role_message = values["role_message"] or None
+        if "metadata" in changed:
+            row.metadata = write_mapping(from_pairs(values["metadata"]))

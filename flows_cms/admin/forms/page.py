@@ -1,0 +1,174 @@
+"""The form of a whole page: one flow or node, and the lists of rows that it holds."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Model
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from ... import editing
+from ...core.diff import FieldChange
+from ...core.problems import FlowProblem
+from ...models import Flow
+from ...models.validation import Edit, Refusal
+from ...permissions import Access
+from ..places import anchor, form_field
+from .base import PartForm, PartFormSet, RowForm
+from .choices import Choices
+from .stale import Shown, differences
+
+SHOWN = "shown"
+"""The hidden input that carries what the page held when it was opened."""
+
+GO_AHEAD = "go_ahead"
+"""The check box that accepts one particular state of a colleague's changes."""
+
+
+class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
+    """Hands its rows' edits to the model's ``clean()``, so that they are judged together."""
+
+    request: ClassVar[HttpRequest]
+    choices: Choices
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.access = Access(self.request.user)
+        self.shown = Shown.loads(self.data[SHOWN]) if self.data.get(SHOWN) else None
+        self.formsets: dict[str, PartFormSet] = {}
+        self.edit = Edit()
+        self.prepare(self.access, self.shown and self.shown.rows.get(""))
+
+    @property
+    def flow(self) -> Flow:
+        raise NotImplementedError
+
+    def add_rows(
+        self,
+        prefix: str,
+        form: type[PartForm],
+        rows: Iterable[Model],
+        new_row: Callable[[], Model],
+        blank: int = 0,
+    ) -> None:
+        editable = self.access.wording if "position" in form.wording else self.access.structure
+        factory: Any = forms.formset_factory(
+            form, PartFormSet, extra=blank if editable else 0, can_delete=editable
+        )
+        self.formsets[prefix] = factory(
+            data=self.data if self.is_bound else None,
+            prefix=prefix,
+            rows=rows,
+            new_row=new_row,
+            shown=self.shown.rows if self.shown else {},
+            form_kwargs={"access": self.access, "choices": self.choices},
+        )
+
+    def row_forms(self) -> Iterator[Any]:
+        for formset in self.formsets.values():
+            yield from formset
+
+    @cached_property
+    def current(self) -> Shown:
+        """The page as it would be if it were opened now."""
+        rows = {"": self.stored}
+        for formset in self.formsets.values():
+            rows |= formset.stored()
+        return Shown(rows, self.instance.edited_at.isoformat())
+
+    @property
+    def shown_token(self) -> str:
+        return str(self.data.get(SHOWN) or self.current.dumps())
+
+    @cached_property
+    def is_stale(self) -> bool:
+        return bool(self.instance.pk and self.shown and self.shown.rows != self.current.rows)
+
+    @property
+    def goes_ahead(self) -> bool:
+        return self.is_stale and self.data.get(GO_AHEAD) == self.current.digest
+
+    @property
+    def other_editor(self) -> str:
+        """Who made the page stale, unless it was done by code, which leaves no name."""
+        unnamed = self.shown and self.shown.edited_at == self.current.edited_at
+        return "" if unnamed else self.instance.edited_by
+
+    def other_changes(self) -> list[FieldChange]:
+        blanks = {prefix: formset.empty_form for prefix, formset in self.formsets.items()}
+        titles = {p: capfirst(form.instance._meta.verbose_name) for p, form in blanks.items()}
+        return list(
+            differences(self.shown or self.current, self.current, {"": self, **blanks}, titles)
+        )
+
+    def full_clean(self) -> None:
+        # Asked before cleaning, which changes the rows that the answer is read from.
+        refused = self.is_stale and not self.goes_ahead
+        super().full_clean()
+        if refused:
+            message = _("Nothing was saved, because this was changed after you opened the page.")
+            self.add_error(None, ValidationError(message, code="stale"))
+
+    def clean(self) -> dict[str, Any]:
+        if all([formset.is_valid() for formset in self.formsets.values()]):  # noqa: C419
+            for form in self.row_forms():
+                form.add_to(self.edit)
+            self.instance.edit = self.edit
+        else:
+            self.add_error(None, _("Nothing was saved. Your text is still on this page."))
+        return super().clean()
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        """Put each of ``clean()``'s refusals beside the field at fault, in whichever row it is."""
+        if not hasattr(error, "error_dict"):
+            return super().add_error(field, error)
+        forms_by_row = {id(form.instance): form for form in self.row_forms()}
+        for name, found in error.error_dict.items():
+            for one in found:
+                if isinstance(one, Refusal) and (form := forms_by_row.get(id(one.row))):
+                    at = form_field(one.row, one.field)
+                    form.add_error(at if at in form.fields else None, one)
+                    self.add_error(None, one)
+                else:
+                    super().add_error(name if name in self.fields else None, one)
+        return None
+
+    def show_problems(self, problems: Iterable[FlowProblem]) -> None:
+        """Attach the stored draft's problems to the fields that they are about."""
+        by_anchor = {anchor(form.instance): form for form in [self, *self.row_forms()]}
+        for problem in problems:
+            row, name = self.choices.review.draft.place(problem.path)
+            if row is not None and (form := by_anchor.get(anchor(row))):
+                at = form_field(row, name)
+                form.problems[at if at in form.fields else None].append(problem)
+
+    def has_edits(self) -> bool:
+        return bool(
+            self.changed_data or self.edit.saved or self.edit.deleted or not self.instance.pk
+        )
+
+    def save_all(self) -> None:
+        """Write the subject and its rows. The caller holds the flow's lock."""
+        editor = editing.Editor(self.request.user.get_username())
+        if self.goes_ahead:
+            reason = _("Before a save over changes to '%s'") % self.instance
+            editing.keep(Flow.objects.get(pk=self.flow.pk), self.flow.draft(), reason, editor)
+        self.instance.edited_by, self.instance.edited_at = editor.name, timezone.now()
+        self.instance.save()
+        for row in self.edit.deleted:
+            row.delete()
+        for row in self.edit.saved:
+            row.save()
+
+    def summary(self) -> str:
+        """What was changed, for the admin's log."""
+        parts = [str(self.fields[name].label) for name in self.changed_data]
+        parts += (
+            str(capfirst(row._meta.verbose_name)) for row in self.edit.saved + self.edit.deleted
+        )
+        return _("Changed: %s.") % ", ".join(dict.fromkeys(parts))

@@ -1,0 +1,181 @@
+"""The map of a flow, as SVG from Graphviz."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from html import escape
+from importlib.util import find_spec
+from threading import Lock
+from xml.etree import ElementTree
+
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from ..caching import BoundedCache
+from ..core.parts import NodeKey
+from .outline import Line, Outline, link_label
+
+# Layout time grows steeply with the number of edges, so a flow past either of the first two
+# limits is drawn as the neighbourhood of one node, within the other two.
+MAX_NODES, MAX_EDGES = 40, 70
+NEAR_NODES, NEAR_EDGES = 14, 24
+MAX_LABELS = 4
+
+_drawings: BoundedCache[SafeString] = BoundedCache(8_000_000)
+_graphviz = Lock()  # Graphviz keeps its state in globals.
+
+Edges = dict[tuple[NodeKey | None, NodeKey | None], list[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Map:
+    svg: SafeString
+    centre: NodeKey | None
+    """Set if only the neighbourhood of this node is drawn."""
+
+    shown: int
+    total: int
+
+
+def can_draw() -> bool:
+    return find_spec("pygraphviz") is not None
+
+
+def draw(outline: Outline, centre: NodeKey | None = None) -> Map:
+    routes = outline.routes
+    keys = list(routes.nodes)
+    edges = _edges(outline, keys) if len(keys) <= MAX_NODES else None
+    if edges is not None and len(edges) <= MAX_EDGES:
+        centre, keys = None, routes.in_order()
+    else:
+        centre = next(key for key in (centre, routes.start, keys[0]) if key in routes.nodes)
+        keys = routes.around(centre, NEAR_NODES)
+        edges = _nearest(_edges(outline, keys), keys)
+    source = _dot(outline, keys, edges, centre)
+    if (svg := _drawings.get(source)) is None:
+        svg = _render(source)
+        _drawings.put(source, svg, len(source) + len(svg))
+    return Map(svg, centre, len(keys), len(routes.nodes))
+
+
+def _edges(outline: Outline, keys: list[NodeKey]) -> Edges:
+    """One edge for all the links between two nodes."""
+    edges: Edges = defaultdict(list)
+    drawn = {None, *keys}
+    for source in [*keys, None]:
+        for link in outline.routes.outgoing.get(source, ()):
+            if link.target in drawn and link.target != source:
+                edges[source, link.target].append(link_label(link))
+    return edges
+
+
+def _nearest(edges: Edges, keys: list[NodeKey]) -> Edges:
+    """First one edge for each node, so that none is cut off, and then those nearest the centre."""
+    rank: dict[NodeKey | None, int] = {key: index for index, key in enumerate(keys)}
+    ranks = {ends: sorted(rank.get(end, len(keys)) for end in ends) for ends in edges}
+    by_nearness = sorted(edges, key=ranks.__getitem__)
+    anchors = {ranks[ends][1]: ends for ends in reversed(by_nearness)}
+    kept = set(list(dict.fromkeys([*anchors.values(), *by_nearness]))[:NEAR_EDGES])
+    return {ends: labels for ends, labels in edges.items() if ends in kept}
+
+
+def _dot(outline: Outline, keys: list[NodeKey], edges: Edges, centre: NodeKey | None) -> str:
+    ids = {key: f"n{index}" for index, key in enumerate(keys)}
+    scopes: dict[str | None, list[str]] = defaultdict(list)
+    for key in keys:
+        scopes[key.subflow].append(f"{ids[key]} {_node(outline, outline.line(key), edges, centre)}")
+    exits = {subflow: f"exit{index}" for index, subflow in enumerate(scopes)}
+    arrows = []
+    for (source, target), labels in edges.items():
+        if target is None and source:
+            end = exits[source.subflow]
+            scopes[source.subflow].append(f"{end} [class=marker label=<{_text(_('return'))}>]")
+        elif target:
+            end = ids[target]
+        start = ids[source] if source else "anywhere"
+        arrows.append(
+            f"{start} -> {end} [label=<{_lines(labels)}> class={'link' if source else 'global'}]"
+        )
+    if functions := outline.routes.flow.global_functions:
+        names = _lines([function.name for function in functions])
+        label = _label(_("From any node"), names)
+        scopes[None].append(f'anywhere [class="marker global" label={label}]')
+    body = scopes.pop(None, [])
+    for index, (subflow, nodes) in enumerate(scopes.items()):
+        title = _text(_("Subflow %s") % subflow)
+        body += [
+            f"subgraph cluster{index} {{ style=rounded labeljust=l label=<{title}>",
+            *nodes,
+            "}",
+        ]
+    return "\n".join(
+        [
+            "digraph {",
+            "graph [bgcolor=transparent fontname=Helvetica fontsize=11 nodesep=0.45 ranksep=0.3"
+            " pad=0.2 nslimit=5 mclimit=0.7]",
+            'node [shape=box style="rounded,filled" fontname=Helvetica fontsize=13 margin="0.2,0.1"]',
+            "edge [fontname=Helvetica fontsize=11 arrowsize=0.7]",
+            *body,
+            *arrows,
+            "}",
+        ]
+    )
+
+
+def _node(outline: Outline, line: Line, edges: Edges, centre: NodeKey | None) -> str:
+    key, routes = line.key, outline.routes
+    marks = {
+        "start": line.starts and _("start"),
+        "end": line.ends and _("ends the call"),
+        "changed": line.changed and _("changed"),
+        "fc-error": line.severity == "error" and _("error"),
+        "fc-warning": line.severity == "warning" and _("warning"),
+    }
+    details = [" · ".join(str(mark) for mark in marks.values() if mark)]
+    links = routes.outgoing.get(key, [])
+    details += (f"↻ {link_label(link)}" for link in links if link.target == key)
+    pairs = {(link.source, link.target) for link in links + routes.incoming.get(key, [])}
+    hidden = sum(source != target and (source, target) not in edges for source, target in pairs)
+    text = _lines([detail for detail in details if detail])
+    if hidden:
+        text += ("<br/>" if text else "") + _text(_("+%d more links") % hidden)
+    classes = [name for name, mark in marks.items() if mark] + ["centre"] * (key == centre)
+    return f'[label={_label(key.name, text)} href="{line.url}" class="step {" ".join(classes)}"]'
+
+
+def _label(title: str, details: str) -> str:
+    rest = f'<br/><font point-size="10">{details}</font>' if details else ""
+    return f"<<b>{_text(title)}</b>{rest}>"
+
+
+def _lines(texts: list[str]) -> str:
+    if len(texts) > MAX_LABELS:
+        texts = [*texts[: MAX_LABELS - 1], _("and %d more") % (len(texts) - MAX_LABELS + 1)]
+    return "<br/>".join(f" {_text(text)} " for text in texts)
+
+
+def _text(text: str) -> str:
+    """Text as it is written in an HTML label, where Graphviz also reads backslashes."""
+    printable = "".join(char if char.isprintable() else " " for char in text[:80])
+    return escape(Truncator(printable).chars(42)).replace("\\", "\\\\") or " "
+
+
+def _render(source: str) -> SafeString:
+    import pygraphviz  # An optional extra, and slow to import.
+
+    with _graphviz:
+        drawing = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot")
+    # Going through a parser guarantees that the page gets well-formed markup and no comments.
+    svg = ElementTree.fromstring(drawing)
+    for element in svg.iter():
+        element.tag = _local(element.tag)
+        element.attrib = {_local(name): value for name, value in element.attrib.items()}
+        for name in ("id", "title"):
+            element.attrib.pop(name, None)
+        element[:] = [child for child in element if _local(child.tag) != "title"]
+    return mark_safe(ElementTree.tostring(svg, encoding="unicode"))
+
+
+def _local(name: str) -> str:
+    return re.sub(r"^\{.*\}", "", name)

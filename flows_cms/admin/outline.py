@@ -1,0 +1,92 @@
+"""A draft's nodes as lines that a person can skim."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from ..core.parts import NodeKey
+from ..core.problems import FlowProblem
+from ..core.routes import Link
+from ..review import Review, Status
+from .places import Places
+
+MAX_WAYS = 30
+
+
+class Way(NamedTuple):
+    """The other end of some links, and what leads along them."""
+
+    name: str
+    url: str | None
+    via: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Line:
+    key: NodeKey
+    url: str | None
+    starts: bool
+    ends: bool
+    changed: bool
+    severity: str | None
+    prompt: str
+    runs: str | None
+    ways: list[Way]
+
+
+def link_label(link: Link) -> str:
+    if link.function is None:
+        return _("runs") if link.target and link.target.subflow else _("then")
+    if link.otherwise:
+        return f"{link.function}: {_('otherwise')}"
+    return link.function if link.case is None else f"{link.function}: {link.case}"
+
+
+class Outline:
+    def __init__(self, review: Review, places: Places, status: Status | None = None) -> None:
+        self.routes, self.places = review.routes, places
+        self.problems: dict[NodeKey | None, list[FlowProblem]] = defaultdict(list)
+        for problem in review.problems:
+            self.problems[NodeKey.split(problem.path)[0]].append(problem)
+        self.changed: set[NodeKey | None] = set()
+        if status and status.live and status.unpublished:
+            self.changed = {c.key for c in review.changes_from(status.live[0].label.version)}
+
+    def line(self, key: NodeKey) -> Line:
+        node = self.routes.nodes[key]
+        spoken = (str(action.extras.get("text", "")) for _path, action in node.actions())
+        texts = [*(m.content for m in node.task_messages), node.role_message or "", *spoken]
+        return Line(
+            key=key,
+            url=self.places.node(key),
+            starts=self.routes.is_start(key),
+            ends=node.ends_call,
+            changed=key in self.changed,
+            severity=self.problems[key][0].severity if key in self.problems else None,
+            prompt=next(filter(None, texts), "")[:400],
+            runs=node.flow,
+            ways=self.ways_out(key),
+        )
+
+    def ways_out(self, key: NodeKey) -> list[Way]:
+        links = self.routes.outgoing.get(key, ())
+        return self._ways(((link.target, link) for link in links), _("(leave the subflow)"))
+
+    def ways_in(self, key: NodeKey) -> list[Way]:
+        links = self.routes.incoming.get(key, ())
+        return self._ways(((link.source, link) for link in links), _("(any node)"))
+
+    def _ways(self, ends: Iterable[tuple[NodeKey | None, Link]], nowhere: str) -> list[Way]:
+        labels = defaultdict(list)
+        for end, link in ends:
+            labels[end].append(link_label(link))
+        ways = [
+            Way(str(end or nowhere), self.places.node(end), ", ".join(via))
+            for end, via in list(labels.items())[:MAX_WAYS]
+        ]
+        if more := len(labels) - len(ways):
+            ways.append(Way(_("and %d more") % more, None, ""))
+        return ways

@@ -1,0 +1,1 @@
+"""The pages that the flow admin adds to Django's own."""
