@@ -1,5 +1,6 @@
 """A person at the admin of a running server, who sends back forms as a browser would."""
 
+import re
 from html.parser import HTMLParser
 from http.cookies import SimpleCookie
 from urllib.parse import urlencode
@@ -8,12 +9,13 @@ from .deployment import PASSWORD
 
 
 class Form(HTMLParser):
-    """The fields of a page's main form. Where a name repeats, the last one counts."""
+    """The fields of the first form that a page's content posts."""
 
     def __init__(self, html):
         super().__init__()
         self.fields, self._open = {}, None
-        self.feed(html[html.index('id="content"') :])
+        content = html.partition('id="content"')[2]
+        self.feed(re.search(r'(?s)<form[^>]* method="post".*?</form>', content)[0])
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
@@ -48,9 +50,12 @@ class Staff:
 
     def open(self, path):
         """The fields of the page's form."""
+        return Form(self.read(path)).fields
+
+    def read(self, path):
         page = self._request("GET", path)
         assert page.status == 200
-        return Form(page.text).fields
+        return page.text
 
     def submit(self, path, fields):
         return self._request("POST", path, urlencode(fields))

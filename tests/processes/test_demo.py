@@ -30,7 +30,8 @@ def demo(env):
 def follow_instructions(printed):
     """Log in and fetch a flow, with nothing but what the demo printed."""
     server = Endpoint(urlsplit(re.search(r"Admin: +(\S+)", printed)[1]).port)
-    Staff(server, re.search(r"Password: +(\S+)", printed)[1]).open("/admin/flows_cms/flow/")
+    staff = Staff(server, re.search(r"Password: +(\S+)", printed)[1])
+    assert "bike_hire" in staff.read("/admin/flows_cms/flow/")
     _curl, _flag, header, url = shlex.split(re.search(r"curl .*", printed)[0])
     response = server.request("GET", urlsplit(url).path, dict([header.split(": ")]))
     return json.loads(response.body)
