@@ -74,6 +74,7 @@ class FlowAdmin(PageAdmin):
     list_filter = [StatusFilter, "bot"]
     list_per_page = 50
     search_fields = ["slug", "bot", "notes"]
+    search_help_text = _("By slug, bot or notes.")
     show_facets = admin.ShowFacets.NEVER
 
     def get_urls(self) -> list[URLPattern]:

@@ -21,11 +21,10 @@ class ApiKeyForm(forms.ModelForm):  # type: ignore[type-arg]
             )
             self.initial["bot"] = bots[0] if len(bots) == 1 else ""
 
-    def clean_name(self) -> str:
+    def clean(self) -> dict[str, Any] | None:
         # Django skips a constraint that mentions a field which is not in the form.
-        name: str = self.cleaned_data["name"]
-        ApiKey(name=name).validate_constraints()
-        return name
+        ApiKey(name=self.cleaned_data.get("name", "")).validate_constraints()
+        return super().clean()
 
 
 @admin.register(ApiKey)

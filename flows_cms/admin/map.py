@@ -22,6 +22,12 @@ MAX_NODES, MAX_EDGES = 40, 70
 NEAR_NODES, NEAR_EDGES = 14, 24
 MAX_LABELS = 4
 
+_STYLE = """
+    graph [bgcolor=transparent fontname=Helvetica fontsize=11 nodesep=0.4 ranksep=0.3 pad=0.2]
+    node [shape=box style="rounded,filled" fontname=Helvetica fontsize=13 margin="0.15,0.06"]
+    edge [fontname=Helvetica fontsize=12 arrowsize=0.7]
+"""
+
 _drawings: BoundedCache[SafeString] = BoundedCache(8_000_000)
 _graphviz = Lock()  # Graphviz keeps its state in globals.
 
@@ -81,46 +87,26 @@ def _nearest(edges: Edges, keys: list[NodeKey]) -> Edges:
 
 
 def _dot(outline: Outline, keys: list[NodeKey], edges: Edges, centre: NodeKey | None) -> str:
-    ids = {key: f"n{index}" for index, key in enumerate(keys)}
+    ids: dict[NodeKey | None, str] = {key: f"n{index}" for index, key in enumerate(keys)}
     scopes: dict[str | None, list[str]] = defaultdict(list)
     for key in keys:
         scopes[key.subflow].append(f"{ids[key]} {_node(outline, outline.line(key), edges, centre)}")
-    exits = {subflow: f"exit{index}" for index, subflow in enumerate(scopes)}
+    if functions := outline.routes.flow.global_functions:
+        label = _label([_("From any node"), *_few([function.name for function in functions])])
+        scopes[None].append(f'anywhere [class="marker global" label={label}]')
     arrows = []
     for (source, target), labels in edges.items():
-        if target is None and source:
-            end = exits[source.subflow]
-            scopes[source.subflow].append(f"{end} [class=marker label=<{_text(_('return'))}>]")
-        elif target:
-            end = ids[target]
-        start = ids[source] if source else "anywhere"
-        arrows.append(
-            f"{start} -> {end} [label=<{_lines(labels)}> class={'link' if source else 'global'}]"
-        )
-    if functions := outline.routes.flow.global_functions:
-        names = _lines([function.name for function in functions])
-        label = _label(_("From any node"), names)
-        scopes[None].append(f'anywhere [class="marker global" label={label}]')
+        end = ids.get(target)
+        if source and not end:
+            end = f"exit{list(scopes).index(source.subflow)}"
+            scopes[source.subflow].append(f"{end} [class=marker label={_label([_('return')])}]")
+        start, kind = (ids[source], "link") if source else ("anywhere", "global")
+        arrows.append(f"{start} -> {end} [class={kind} label={_label(_few(labels))}]")
     body = scopes.pop(None, [])
     for index, (subflow, nodes) in enumerate(scopes.items()):
-        title = _text(_("Subflow %s") % subflow)
-        body += [
-            f"subgraph cluster{index} {{ style=rounded labeljust=l label=<{title}>",
-            *nodes,
-            "}",
-        ]
-    return "\n".join(
-        [
-            "digraph {",
-            "graph [bgcolor=transparent fontname=Helvetica fontsize=11 nodesep=0.45 ranksep=0.3"
-            " pad=0.2 nslimit=5 mclimit=0.7]",
-            'node [shape=box style="rounded,filled" fontname=Helvetica fontsize=13 margin="0.2,0.1"]',
-            "edge [fontname=Helvetica fontsize=11 arrowsize=0.7]",
-            *body,
-            *arrows,
-            "}",
-        ]
-    )
+        title = _label([_("Subflow %s") % subflow])
+        body += [f"subgraph cluster{index} {{ style=rounded labeljust=l label={title}", *nodes, "}"]
+    return "\n".join(["digraph {", _STYLE, *body, *arrows, "}"])
 
 
 def _node(outline: Outline, line: Line, edges: Edges, centre: NodeKey | None) -> str:
@@ -132,33 +118,32 @@ def _node(outline: Outline, line: Line, edges: Edges, centre: NodeKey | None) ->
         "fc-error": line.severity == "error" and _("error"),
         "fc-warning": line.severity == "warning" and _("warning"),
     }
-    details = [" · ".join(str(mark) for mark in marks.values() if mark)]
     links = routes.outgoing.get(key, [])
-    details += (f"↻ {link_label(link)}" for link in links if link.target == key)
     pairs = {(link.source, link.target) for link in links + routes.incoming.get(key, [])}
     hidden = sum(source != target and (source, target) not in edges for source, target in pairs)
-    text = _lines([detail for detail in details if detail])
-    if hidden:
-        text += ("<br/>" if text else "") + _text(_("+%d more links") % hidden)
-    classes = [name for name, mark in marks.items() if mark] + ["centre"] * (key == centre)
-    return f'[label={_label(key.name, text)} href="{line.url}" class="step {" ".join(classes)}"]'
+    lines = [
+        key.name,
+        " · ".join(str(mark) for mark in marks.values() if mark),
+        *_few([f"↻ {link_label(link)}" for link in links if link.target == key]),
+        _("links not shown: %d") % hidden if hidden else "",
+    ]
+    classes = ["step", *(name for name, mark in marks.items() if mark)]
+    if key == centre:
+        classes.append("centre")
+    return f'[label={_label(lines)} href="{line.url}" class="{" ".join(classes)}"]'
 
 
-def _label(title: str, details: str) -> str:
-    rest = f'<br/><font point-size="10">{details}</font>' if details else ""
-    return f"<<b>{_text(title)}</b>{rest}>"
+def _few(texts: list[str]) -> list[str]:
+    if len(texts) <= MAX_LABELS:
+        return texts
+    return [*texts[: MAX_LABELS - 1], _("and %d more") % (len(texts) - MAX_LABELS + 1)]
 
 
-def _lines(texts: list[str]) -> str:
-    if len(texts) > MAX_LABELS:
-        texts = [*texts[: MAX_LABELS - 1], _("and %d more") % (len(texts) - MAX_LABELS + 1)]
-    return "<br/>".join(f" {_text(text)} " for text in texts)
-
-
-def _text(text: str) -> str:
-    """Text as it is written in an HTML label, where Graphviz also reads backslashes."""
-    printable = "".join(char if char.isprintable() else " " for char in text[:80])
-    return escape(Truncator(printable).chars(42)).replace("\\", "\\\\") or " "
+def _label(lines: list[str]) -> str:
+    """A quoted label. Graphviz reads both entities and backslashes in one."""
+    short = (Truncator(line[:100]).chars(42) for line in lines if line)
+    printable = ("".join(c if c.isprintable() else " " for c in line) for line in short)
+    return '"{}"'.format("\\n".join(escape(line).replace("\\", "\\\\") for line in printable))
 
 
 def _render(source: str) -> SafeString:

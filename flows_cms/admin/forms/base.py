@@ -35,7 +35,7 @@ class RowField(forms.BoundField):
 
     @property
     def data(self) -> Any:
-        """A field that was not sent is unchanged. A large page sends few, to stay in Django's limit."""
+        """A field that was not sent is unchanged, which keeps large pages in Django's limit."""
         if self.field.widget.value_omitted_from_data(self.form.data, {}, self.html_name):
             return self.initial
         return super().data

@@ -7,6 +7,13 @@ const editors = new Map();
 
 const rowsOf = (input) => JSON.parse(input.value);
 
+// django-jsonform does not tie its labels to its controls.
+function nameControls(container) {
+  for (const row of container.querySelectorAll(".rjf-form-row")) {
+    row.querySelector("input, select, textarea").ariaLabel = row.querySelector("label").textContent;
+  }
+}
+
 function start(input) {
   if (editors.has(input) || input.closest("details:not([open])")) return;
   const container = input.previousElementSibling;
@@ -19,9 +26,11 @@ function start(input) {
     readonly: input.disabled,
   });
   editor.addEventListener("change", ({ prevData }) => {
+    nameControls(container);
     if (prevData) input.dispatchEvent(new Event("change", { bubbles: true }));
   });
   editor.render();
+  nameControls(container);
   editors.set(input, editor);
 }
 

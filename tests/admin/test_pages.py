@@ -1,0 +1,162 @@
+"""What holds on every page, whatever the flow holds and whatever the URL says."""
+
+import re
+from html import unescape
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flows_cms.admin import map
+from flows_cms.models import Flow, Node
+from flows_cms.publishing import publish
+
+from ..drafts import reword, rolled_back, saying, store
+from .staff import node_url, url
+
+OF_A_FLOW = [
+    "change",
+    "map",
+    "publish",
+    "history",
+    "version",
+    "compare",
+    "rehearse",
+    "duplicate",
+    "delete",
+]
+MARKUP = '<blink x="&lt;\\N">\'\\'
+
+
+def every_page(flow):
+    node = flow.nodes.first()
+    return [
+        *(url(f"flow_{name}", flow.pk) for name in OF_A_FLOW),
+        *(url(f"node_{name}", node.pk) for name in ("change", "delete") if node),
+        url("node_add", flow=flow.pk),
+        url("flow_changelist", q=flow.slug),
+        url("flow_find", flow=flow.pk, q="e", replacement=MARKUP, preview=1),
+        url("bot", flow.bot),
+    ]
+
+
+def move(name, target):
+    return {"name": name, "transition_only": True, "description": name, "transition_to": target}
+
+
+def ring(size):
+    """Each node leads to the next, to a far one and to the first."""
+    nodes = {
+        f"n{n}": {
+            "task_messages": [{"role": "developer", "content": f"Step {n}."}],
+            "functions": [move(f"go{k}", f"n{t % size}") for k, t in enumerate((n + 1, n * 7, 0))],
+        }
+        for n in range(size)
+    }
+    return {"initial_node": "n0", "nodes": nodes}
+
+
+def drawn_names(page):
+    return [
+        unescape(name)
+        for name in re.findall(r"<a href=[^>]*>\s*<path[^>]*>\s*<text[^>]*>([^<]*)", page.html)
+    ]
+
+
+def test_markup_stays_text_on_every_page(ada):
+    node = saying(
+        MARKUP, role_message=MARKUP, functions=[move(MARKUP, MARKUP)], metadata={MARKUP: MARKUP}
+    )
+    flow = store({"initial_node": MARKUP, "nodes": {MARKUP: node["nodes"]["only"]}}).flow
+    Flow.objects.update(notes=MARKUP, sample_values={"a": f"</script>{MARKUP}"})
+    for path in every_page(flow):
+        assert "<blink" not in ada.open(path).html, path
+
+
+@settings(max_examples=30)
+@given(st.text(st.sampled_from("<>&\"'\\NGl;#{}[]aé語"), min_size=1, max_size=10))
+def test_the_map_shows_any_name_as_it_is_written(ada, name):
+    with rolled_back():
+        flow = store({"initial_node": name, "nodes": {name: {"task_messages": []}}}).flow
+        assert drawn_names(ada.open(url("flow_map", flow.pk))) == [name]
+
+
+def test_the_map_shows_routes_subflows_problems_and_changes(ada, flow):
+    publish(flow)
+    reword(flow, "{{ nobody }}")
+    page = ada.open(url("flow_map", flow.pk))
+    for words in (
+        "check_stock: in_stock",
+        "↻ check_stock: otherwise",
+        "Subflow address",
+        "From any node opening_hours",
+        "greet start",
+        "goodbye ends the call · changed · error",
+    ):
+        assert words in page.text
+    assert node_url("ask") in page.links
+
+
+def test_a_large_flow_is_drawn_around_the_chosen_node(ada):
+    flow = store(ring(200)).flow
+    page = ada.open(url("flow_map", flow.pk, node="n150"))
+    assert len(drawn_names(page)) == map.NEAR_NODES
+    assert {"n149", "n150", "n151"} <= set(drawn_names(page))
+    assert page.html.count('class="edge') <= map.NEAR_EDGES
+
+
+def test_without_pygraphviz_the_page_says_how_to_get_it(ada, flow, monkeypatch):
+    monkeypatch.setattr(map, "find_spec", lambda name: None)
+    assert "pip install pygraphviz" in ada.open(url("flow_change", flow.pk)).text
+
+
+def test_the_node_page_shows_its_neighbours_and_the_role_it_inherits(ada, flow):
+    text = ada.open(node_url("confirm")).text
+    assert "Inherited from greet You answer the phone" in text
+    assert "Leads here delivery then" in text
+    assert "Leads to goodbye place_ordergreet start_again" in text
+
+
+def test_pages_and_saves_make_the_same_queries_at_any_size(ada):
+    def counts(size):
+        with rolled_back():
+            flow = store(ring(size)).flow
+            publish(flow)
+            found = []
+            for path in every_page(flow):
+                with CaptureQueriesContext(connection) as queries:
+                    page = ada.open(path)
+                found.append(len(queries))
+            page = ada.open(node_url("n1"))
+            with CaptureQueriesContext(connection) as queries:
+                assert page.submit({"messages-0-content": "Changed."}).saved
+            return [*found, len(queries)]
+
+    counts(4)
+    assert counts(10) == counts(150)
+
+
+def test_a_flow_with_no_nodes_and_an_unknown_bot_says_what_to_do(ada):
+    flow = Flow.objects.create(slug="empty", bot="stranger")
+    assert all(ada.open(path).text for path in every_page(flow))
+    text = ada.open(url("flow_change", flow.pk)).text
+    assert "No nodes yet" in text
+    assert "flows-cms report" in text
+    assert ada.open(url("node_add", flow=flow.pk)).submit(name="first").saved
+    assert Node.objects.get().is_initial
+
+
+@pytest.mark.parametrize("junk", ["\0", "9" * 30, "-1", "²", "kept:x", "A b", "[1]"])
+def test_nonsense_in_a_request_is_never_a_server_error(ada, flow, junk):
+    publish(flow)
+    names = (
+        "at old new label node q page tab flow subflow step steps next pending shown status".split()
+    )
+    paths = [path.partition("?")[0] for path in every_page(flow) if "delete" not in path]
+    paths += [url(f"flow_{name}", flow.pk) for name in ("restore", "export", "unpublish")]
+    for path in [*paths, url("flow_import"), url("node_quick_add"), url("subflow_add")]:
+        for fields in (dict.fromkeys(names, junk), dict.fromkeys(names[:9:2], junk)):
+            for send in (ada.client.get, ada.client.post):
+                assert send(path, fields).status_code < 500

@@ -1,0 +1,88 @@
+"""Two people with the same page open."""
+
+from flows_cms.models import KeptDraft, Message, Node
+
+from ..drafts import exported
+from .staff import everything_stored, node_id, node_url, url
+
+
+def go_ahead(page):
+    digest = page.html.partition('name="go_ahead" value="')[2].partition('"')[0]
+    return page.submit(go_ahead=digest)
+
+
+def contents(flow):
+    return [m["content"] for m in exported(flow)["nodes"]["confirm"]["task_messages"]]
+
+
+def test_a_stale_save_is_refused_and_shows_who_changed_what(ada, bob, flow):
+    mine = ada.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit({"messages-1-content": "Is my basket right?"})
+    before = everything_stored()
+    refused = mine.submit({"messages-0-content": "Mine."})
+    assert "What bob changed" in refused.text
+    assert "<del>order</del><ins>basket</ins>" in refused.html
+    assert refused.fields["messages-0-content"] == "Mine."
+    assert not refused.submit().saved
+    assert everything_stored() == before
+
+
+def test_going_ahead_keeps_the_colleagues_other_changes_and_the_overwritten_draft(ada, bob, flow):
+    mine = ada.open(node_url("confirm"))
+    theirs = bob.open(node_url("confirm")).add("messages", content="Added.")
+    theirs.submit({"messages-0-content": "Theirs.", "messages-1-content": "Also theirs."})
+    assert go_ahead(mine.submit({"messages-0-content": "Mine."})).saved
+    assert contents(flow) == ["Mine.", "Also theirs.", "Added."]
+    assert "Theirs." in KeptDraft.objects.get().body
+
+
+def test_going_ahead_does_not_cover_a_further_change(ada, bob, flow):
+    mine = ada.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit(notes="One")
+    refused = mine.submit(notes="Mine")
+    bob.open(node_url("confirm")).submit(notes="Two")
+    assert not go_ahead(refused).saved
+
+
+def test_text_typed_in_a_row_that_a_colleague_removed_is_not_lost(ada, bob, flow):
+    mine = ada.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit({"messages-0-DELETE": "on", "messages-1-DELETE": "on"})
+    assert go_ahead(mine.submit({"messages-1-content": "Mine."})).saved
+    assert exported(flow)["nodes"]["confirm"]["task_messages"] == [
+        {"role": "user", "content": "Mine."}
+    ]
+
+
+def test_people_on_different_nodes_do_not_collide(ada, bob, flow):
+    mine, home = ada.open(node_url("confirm")), ada.open(url("flow_change", flow.pk))
+    bob.open(node_url("goodbye")).submit({"messages-0-content": "Theirs."}, name="farewell")
+    assert mine.submit({"messages-0-content": "Mine."}).saved
+    assert home.submit(notes="Mine too.").saved
+    assert exported(flow)["nodes"]["confirm"]["functions"][0]["transition_to"] == "farewell"
+
+
+def test_the_flow_page_is_guarded_too(ada, bob, flow):
+    mine = ada.open(url("flow_change", flow.pk))
+    bob.open(url("flow_change", flow.pk)).submit(notes="Theirs")
+    assert "What bob changed" in mine.submit(notes="Mine").text
+
+
+def test_a_change_made_by_code_is_not_blamed_on_the_last_person(ada, bob, flow):
+    bob.open(node_url("confirm")).submit(notes="Earlier")
+    mine = ada.open(node_url("confirm"))
+    Message.objects.filter(node__name="confirm").update(content="By a script.")
+    assert "What was changed" in mine.submit(notes="Mine").text
+
+
+def test_text_typed_in_a_deleted_node_is_handed_back(ada, bob, flow):
+    bob.client.post(url("node_duplicate", node_id("confirm")))
+    mine = ada.open(node_url("confirm_copy"))
+    Node.objects.get(name="confirm_copy").delete()
+    assert "An hour of work." in mine.submit({"messages-0-content": "An hour of work."}).text
+
+
+def test_a_page_from_before_a_new_secret_key_asks_first(ada, flow):
+    page = ada.open(node_url("confirm"))
+    refused = page.submit(notes="Mine", shown=page.fields["shown"] + "x")
+    assert not refused.saved
+    assert go_ahead(refused).saved
