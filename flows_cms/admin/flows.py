@@ -152,13 +152,11 @@ class FlowAdmin(PageAdmin):
         }
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        flows = Flow.objects.filter(pk__in=[flow.pk for flow in objs]).annotate(
-            version_count=Count("versions")
-        )
+        flows = Flow.objects.filter(pk__in=[flow.pk for flow in objs])
         listed = [
-            _("%(flow)s, with its draft and its %(count)d published versions")
-            % {"flow": flow, "count": flow.version_count}
-            for flow in flows
+            _("%(flow)s, with its draft and its published versions (%(count)d)")
+            % {"flow": slug, "count": count}
+            for slug, count in flows.values_list("slug").annotate(Count("versions"))
         ]
         live = [
             _("%(flow)s is live on %(label)s. Unpublish it first.")

@@ -33,13 +33,21 @@ class FlowPartAdmin(DraftAdmin):
         return {}
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
-        if self.has_add_permission(request) and not self.flow_to_add_to(request):
+        if self.has_add_permission(request) and not parameter(request, "flow"):
             messages.info(request, _("Open the flow that you want to add to."))
             return HttpResponseRedirect(self.url("flow_changelist"))
         return super().add_view(request, form_url, extra_context)
 
-    def flow_to_add_to(self, request: HttpRequest) -> Flow | None:
-        return Flow.objects.filter(pk=as_id(parameter(request, "flow"))).first()
+    def new_row(self, request: HttpRequest) -> Any:
+        """The unsaved row that the add page starts from, already in its flow."""
+        raise NotImplementedError
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kw: Any
+    ) -> Any:
+        form: Any = super().get_form(request, obj, change, **kw)
+        row = obj or self.new_row(request)
+        return lambda *args, **options: form(*args, **options | {"instance": row})
 
     def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponseRedirect:
         if "_publish" in request.POST:
@@ -89,13 +97,7 @@ class NodeAdmin(FlowPartAdmin, PageAdmin):
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).select_related("flow", "subflow")
 
-    def get_form(
-        self, request: HttpRequest, obj: Any = None, change: bool = False, **kw: Any
-    ) -> Any:
-        form, node = super().get_form(request), obj or self.new_node(request)
-        return lambda *args, instance=None, **options: form(*args, instance=node, **options)
-
-    def new_node(self, request: HttpRequest) -> Node:
+    def new_row(self, request: HttpRequest) -> Node:
         flow = get_object_or_404(Flow, pk=as_id(parameter(request, "flow")))
         subflow_id = parameter(request, "subflow")
         subflow = get_object_or_404(flow.subflows, pk=as_id(subflow_id)) if subflow_id else None
@@ -145,7 +147,7 @@ class NodeAdmin(FlowPartAdmin, PageAdmin):
             raise PermissionDenied
         with transaction.atomic():
             self.lock(request, None)
-            node = self.new_node(request)
+            node = self.new_row(request)
             node.name, node.edited_by = request.POST.get("name", "").strip(), editor(request).name
             try:
                 node.clean_fields()
@@ -179,12 +181,8 @@ class SubflowAdmin(FlowPartAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_add_permission(request)
 
-    def get_form(
-        self, request: HttpRequest, obj: Any = None, change: bool = False, **kw: Any
-    ) -> Any:
-        form = super().get_form(request, obj, change, **kw)
-        subflow = obj or Subflow(flow=self.flow_to_add_to(request))
-        return lambda *args, instance=None, **options: form(*args, instance=subflow, **options)
+    def new_row(self, request: HttpRequest) -> Subflow:
+        return Subflow(flow=get_object_or_404(Flow, pk=as_id(parameter(request, "flow"))))
 
     def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponseRedirect:
         messages.info(request, _("Now write the subflow's first node."))

@@ -13,7 +13,7 @@ from ..models import Flow
 from ..serializer import Draft, SubflowRow
 
 
-def admin_url(site: AdminSite, name: str, *args: object, **query: object) -> str:
+def admin_url(site: AdminSite, name: str, *args: object, **query: Any) -> str:
     url = reverse(f"admin:flows_cms_{name}", args=args, current_app=site.name)
     query = {key: value for key, value in query.items() if value is not None}
     return f"{url}?{urlencode(query)}" if query else url

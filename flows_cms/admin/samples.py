@@ -29,7 +29,7 @@ def assign(state: dict[str, Any], key: str, value: object) -> None:
 
 def flatten(state: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Each dotted key with the text that would fill its placeholder."""
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in state.items():
         if isinstance(value, dict):
             flat |= flatten(value, f"{prefix}{name}.")

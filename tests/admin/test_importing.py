@@ -17,7 +17,7 @@ INCLUDING = b"initial_node: a\nnodes:\n  a:\n    role_message: !include prompts/
 
 def upload(staff, *files, **fields):
     sent = [SimpleUploadedFile(name, content) for name, content in files]
-    return staff.open(url("flow_import")).submit(files=sent, **fields)
+    return staff.open(url("flow_import")).submit(upload=sent, **fields)
 
 
 def test_an_import_is_previewed_and_written_only_when_confirmed(ada):

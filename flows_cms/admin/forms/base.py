@@ -198,8 +198,7 @@ class PartFormSet(forms.BaseFormSet):  # type: ignore[type-arg]
         return list(self.rows)
 
     def stored(self) -> dict[str, Values]:
-        read = self.form.read  # type: ignore[attr-defined]
-        return {f"{self.prefix}:{pk}": read(row) for pk, row in self.rows.items()}
+        return {f"{self.prefix}:{pk}": self.form.read(row) for pk, row in self.rows.items()}
 
     def in_order(self) -> list[Any]:
         """The forms as the person arranged them, when the page is shown again."""

@@ -42,7 +42,7 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
         self.shown = Shown.loads(self.data[SHOWN]) if self.data.get(SHOWN) else None
         self.formsets: dict[str, PartFormSet] = {}
         self.edit = Edit()
-        self.prepare(self.access, self.shown and self.shown.rows.get(""))
+        self.prepare(self.access, self.shown.rows.get("") if self.shown else None)
 
     @property
     def flow(self) -> Flow:

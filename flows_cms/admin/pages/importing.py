@@ -38,7 +38,7 @@ class FilesInput(forms.FileInput):
 
 
 class ImportForm(forms.Form):
-    files = forms.Field(
+    upload = forms.Field(
         label=_("Files"),
         required=False,
         widget=FilesInput,
@@ -66,7 +66,7 @@ class ImportForm(forms.Form):
         self.fields["bot"].choices = [("", _("(the flow's own, or the only one)")), *bots]  # type: ignore[attr-defined]
 
     def read(self) -> Reading:
-        files, text = self.cleaned_data["files"], self.cleaned_data["text"] or ""
+        files, text = self.cleaned_data["upload"], self.cleaned_data["text"] or ""
         if bool(files) == bool(text.strip()):
             raise FlowError(_("Either choose a file or paste text."))
         if not files:

@@ -63,7 +63,7 @@ class PublishPage(LabelPage):
             published = publishing.publish(
                 self.flow,
                 label,
-                at=self.version and self.version.number,
+                at=self.version.number if self.version else None,
                 author=request.user.get_username(),
                 note=form.cleaned_data["note"],
                 reviewed=request.POST.get("reviewed", ""),
@@ -92,7 +92,7 @@ class PublishPage(LabelPage):
         else:
             digest = version.digest
             problems = publishing.problems_of_move(version, self.review.bot, label)
-            found = changes(live and live.document(), version.document())
+            found = changes(live.document() if live else None, version.document())
             linked = [Linked(problem, None) for problem in problems[:PROBLEMS_SHOWN]]
         labels = [PRODUCTION, STAGING, *self.review.bot.reports, *map(str, self.flow.labels.all())]
         return self.render(
