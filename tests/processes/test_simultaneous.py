@@ -91,10 +91,10 @@ def test_simultaneous_work_in_the_admin_loses_nothing(each_site):
     for round in ROUNDS:
         texts = [f"same-{round}-{n}" for n in PEOPLE]
         responses = at_once(saving(pages[0], text) for text in texts)
+        assert max(response.status for response in responses) < 500
         [winner] = [n for n in PEOPLE if responses[n].status == 302]
         assert prompts(exported(site))[0] == texts[winner]
         for n in set(PEOPLE) - {winner}:
-            assert responses[n].status < 500
             assert texts[n] in responses[n].text
 
     # On different nodes they all win, whoever publishes meanwhile.
