@@ -52,6 +52,9 @@ class Handler(Frozen):
     parameters: tuple[Parameter, ...] = ()
     writes: Writes = Writes()
 
+    may_stay: bool = False
+    """Whether it may return ``NO_RESPONSE``, which keeps the call in its node."""
+
     results: dict[str, tuple[str, ...] | None] | None = None
     """Every field that its result can have, each with all its values as case keys.
 

@@ -1,7 +1,7 @@
 """Each pre-flight error that shows in a pipeline, beside what real Pipecat does with the flow."""
 
 import pytest
-from pipecat.flows import TRANSITION_IN_YAML
+from pipecat.flows import NO_RESPONSE, TRANSITION_IN_YAML
 from pydantic import ValidationError
 
 from flows_cms.core.inspection import build_manifest
@@ -49,6 +49,19 @@ def test_an_unset_placeholder_is_silence_on_the_route_that_skips_its_tool():
     call = spoiled("unset_placeholder", config, use("to_end"))
     assert (call.nodes, call.spoken, call.ended) == (["start"], [], False)
     assert run_call(config.document(), HANDLERS, [use("ask_name")]).ended
+
+
+def test_a_tool_that_asks_for_no_response_stays_having_set_its_key():
+    async def note(flow_manager, quietly: bool):
+        """Note the caller's name."""
+        flow_manager.state["name"] = "Ada"
+        return None, NO_RESPONSE if quietly else TRANSITION_IN_YAML
+
+    config = flow(start=node("Ask.", tool("note", "end"), go("end")), end=last("{{ name }}"))
+    [problem] = all_problems(config, build_manifest({"note": note}))
+    assert problem.code == "maybe_unset_placeholder"
+    script = [use("note", quietly=True), use("to_end")]
+    assert run_call(config.document(), {"note": note}, script).ended
 
 
 def test_a_nodes_own_pre_action_is_too_late_for_its_placeholder():

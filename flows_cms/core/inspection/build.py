@@ -1,5 +1,6 @@
 """Turning a bot's handlers into its manifest."""
 
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..problems import FlowError, did_you_mean
 from .effects import Effects, dotted_keys, read_effects
 from .namespaces import all_names, load_handlers, look_up
 from .results import tool_results
-from .signatures import UNREAD, describe
+from .signatures import UNREAD, describe, takes_two
 
 
 def build_manifest(
@@ -60,20 +61,25 @@ def _describe_all(namespaces: Sequence[object], pipecat_version: str | None) -> 
         if not (found := look_up(namespaces, name)):
             continue
         handler = described[name] = describe(found, pipecat_version, listed=name in listed)
-        if not (handler.fault or handler.hidden):
-            target: Any = found[0]
+        target: Any = found[0]
+        # Whatever its parameters are called, a flow may name a hidden function as a handler.
+        if not handler.fault and (
+            not handler.hidden or (inspect.iscoroutinefunction(target) and takes_two(target))
+        ):
             read[name] = target, read_effects(target, as_tool=not handler.tool_fault)
 
     # One handler may add to a dictionary that another made.
     opened = {part for _target, effects in read.values() for part in effects.opens}
     for name, (target, effects) in read.items():
         keys = tuple(sorted(dotted_keys(effects.writes, opened)))
-        returns = None if described[name].tool_fault else effects.returns
-        described[name] = described[name].model_copy(
+        handler = described[name]
+        is_tool = not handler.tool_fault
+        described[name] = handler.model_copy(
             update={
                 "writes": Writes(keys=keys, incomplete=effects.incomplete),
-                "results": None if returns is None else tool_results(target, returns),
-                "hidden": name.startswith("_") and name not in listed,
+                "results": tool_results(target, effects) if is_tool else None,
+                "may_stay": is_tool and effects.may_stay,
+                "hidden": handler.hidden or (name.startswith("_") and name not in listed),
             }
         )
     return described

@@ -3,60 +3,74 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from types import FunctionType
 from typing import Any
 
 from . import signatures
 from .reader import Frame
-from .source import plain_function, source_of
-from .values import MANAGER, MAX_DEPTH, UNKNOWN, Box, Heap, Mark, Values
+from .source import Arguments, plain_call, source_of
+from .values import MANAGER, MAX_DEPTH, UNKNOWN, Box, Heap, Mark, Outside, Values
 
 Key = tuple[str, ...]
+
+# Dictionaries that may hold one another have exponentially many paths.
+MAX_PATHS = 2000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Effects:
-    writes: frozenset[Key] = frozenset()
-    incomplete: bool = True
-    opens: frozenset[Key] = frozenset()
+    writes: frozenset[Key]
+    incomplete: bool
+    opens: frozenset[Key]
     """Parts of the state that it hands to unread code, which may add keys inside them."""
 
-    returns: Values | None = None
-    """None where a decorator may return something else."""
+    returns: Values
+    may_stay: bool
+    decorated: bool
 
 
 def read_effects(target: Callable[..., Any], *, as_tool: bool) -> Effects:
-    decorated, owner = plain_function(target)
-    function = inspect.unwrap(decorated)
-    unread = Effects(returns=UNKNOWN if function is decorated else None)
-    if not isinstance(function, FunctionType) or not (source := source_of(function)):
-        return unread
-
+    if as_tool:
+        given = Arguments([], {signatures.MANAGER: MANAGER}, more=True)
+    else:
+        given = Arguments([UNKNOWN, MANAGER] if signatures.takes_two(target) else [UNKNOWN], {})
+    outer: Any
+    outer, given = plain_call(Outside(id(target), target), given)
+    inner = inspect.unwrap(outer)
     heap = Heap()
+    # A decorator may call what it wraps in a way that cannot be followed, so both are read.
+    frames = [_read(heap, function, given) for function in dict.fromkeys([outer, inner])]
+    returns = [frame.returns if frame else UNKNOWN for frame in frames]
+    paths = list(islice(_written(heap.state, ()), MAX_PATHS))
+    writes = set(paths)
+    return Effects(
+        writes=frozenset(writes - {()}),
+        incomplete=not frames[0]
+        or () in writes
+        or len(paths) == MAX_PATHS
+        or heap.state.leaked
+        or (heap.other_state.leaked and heap.other_may_be_manager)
+        or next(_written(heap.other_state, ()), None) is not None,
+        opens=frozenset(_leaked_parts(heap.state, ())),
+        returns=returns[0],
+        may_stay=heap.saw_no_response or Mark.UNKNOWN in returns[-1],
+        decorated=inner is not outer,
+    )
+
+
+def _read(heap: Heap, function: object, given: Arguments) -> Frame | None:
+    if not isinstance(function, FunctionType) or not (source := source_of(function)):
+        return None
     frame = Frame(heap, function, source, None)
-    args: list[Values] = [{owner}] if owner else []
-    if not as_tool:
-        takes_manager = signatures.accepts(frame.signature, len(args) + 2)
-        args += [UNKNOWN, MANAGER] if takes_manager else [UNKNOWN]
     heap.changed = True
     try:
         while heap.changed:
             heap.changed = False
-            frame.run(args, {signatures.MANAGER: MANAGER} if as_tool else {})
+            frame.run(given)
     except (TypeError, RecursionError):  # Its parameters are not as declared, or it nests too deep.
-        return unread
-
-    writes = set(_written(heap.state, ()))
-    return Effects(
-        writes=frozenset(writes - {()}),
-        incomplete=() in writes
-        or heap.state.leaked
-        or function is not decorated
-        or heap.other_state.leaked
-        or next(_written(heap.other_state, ()), None) is not None,
-        opens=frozenset(_leaked_parts(heap.state, ())),
-        returns=frame.returns if function is decorated else None,
-    )
+        return None
+    return frame
 
 
 def _written(box: Box, path: Key) -> Iterator[Key]:
@@ -67,8 +81,9 @@ def _written(box: Box, path: Key) -> Iterator[Key]:
         elif (name := _name(key)) is not None:
             for value in values or UNKNOWN:
                 if isinstance(value, Box) and value.kind == "dict" and len(path) < MAX_DEPTH:
-                    inner = list(_written(value, (*path, name)))
-                    yield from inner
+                    inner = None
+                    for inner in _written(value, (*path, name)):
+                        yield inner
                     if inner and not value.leaked:
                         continue
                 yield (*path, name)

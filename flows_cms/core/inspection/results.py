@@ -6,8 +6,9 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ..parts import case_key
-from .source import is_typed_dict
-from .values import Box, Constant, Mark, Values
+from .effects import Effects
+from .known import is_typed_dict
+from .values import Box, Constant, Mark, Record, Values
 
 Results = dict[str, tuple[str, ...] | None]
 
@@ -15,11 +16,12 @@ Results = dict[str, tuple[str, ...] | None]
 MAX_CASE_LENGTH = 80
 
 
-def tool_results(tool: Callable[..., Any], returns: Values) -> Results | None:
+def tool_results(tool: Callable[..., Any], effects: Effects) -> Results | None:
     """Nothing checks a return type at run time, so what the source shows is added to it."""
-    seen, complete = _returned_fields(returns)
+    seen, complete = _returned_fields(effects.returns)
     declared = _declared_fields(tool)
-    if declared is None and not complete:
+    # A decorator passes on the return type, whatever it returns itself.
+    if not complete and (declared is None or effects.decorated):
         return None
     results: Results = {}
     for name in {**(declared or {}), **seen}:
@@ -51,6 +53,8 @@ def _returned_fields(returns: Values) -> tuple[dict[str, Values], bool]:
             continue
         results = pair.written.get(0) or {Mark.UNKNOWN}
         for result in results - {Constant(None, NoneType)}:
+            if isinstance(result, Record):  # Pipecat finds fields only in a mapping.
+                continue
             if not (isinstance(result, Box) and result.kind == "dict"):
                 complete = False
                 continue

@@ -1,5 +1,6 @@
 """What a callable can be used for, judged without its source."""
 
+import builtins
 import dis
 import inspect
 import re
@@ -17,6 +18,9 @@ from .docstrings import parse_docstring
 MANAGER = "flow_manager"
 UNREAD = Writes(incomplete=True)
 
+_MANAGER_NAMES = (MANAGER, "manager", "fm")
+_VALID_TOOL = Handler()
+
 # The first release of Pipecat that we know to list a parameter's choices for the LLM.
 _LISTS_CHOICES = (1, 19)
 
@@ -28,7 +32,8 @@ def judge(found: Sequence[object], pipecat_version: str | None) -> Handler:
         return Handler(fault="ambiguous")
     if not callable(target):
         return Handler(fault="not_callable")
-    return Handler(tool_fault=_tool_fault(target, pipecat_version))
+    fault = _tool_fault(target, pipecat_version)
+    return Handler(tool_fault=fault) if fault else _VALID_TOOL
 
 
 def describe(found: Sequence[Any], pipecat_version: str | None, *, listed: bool = False) -> Handler:
@@ -74,7 +79,7 @@ def _tool_fault(target: Callable[..., Any], pipecat_version: str | None) -> str 
     if not hasattr(target, "__name__"):
         return _("it has no name of its own, as happens with functools.partial")
     try:
-        hints = get_type_hints(target)
+        hints = _hints(target)
         choices = [c for p in _arguments(signature) for c in _choices(hints.get(p.name))]
     except NameError as error:
         return _("its type hints use '%s', which is not defined at run time") % error.name
@@ -86,6 +91,20 @@ def _tool_fault(target: Callable[..., Any], pipecat_version: str | None) -> str 
     if unfit and (not pipecat_version or release(pipecat_version) >= _LISTS_CHOICES):
         return _("one of its parameters has a choice that JSON cannot hold")
     return None
+
+
+def _hints(target: Callable[..., Any]) -> dict[str, Any]:
+    """``get_type_hints``, which is slow, with a short cut for hints that only name a class."""
+    if type(target) is FunctionType and not hasattr(target, "__wrapped__"):
+        hints = {
+            name: target.__globals__.get(hint, vars(builtins).get(hint))
+            if type(hint) is str
+            else hint
+            for name, hint in target.__annotations__.items()
+        }
+        if all(type(hint) is type for hint in hints.values()):
+            return hints
+    return get_type_hints(target)
 
 
 def _arguments(signature: inspect.Signature) -> list[inspect.Parameter]:
@@ -121,7 +140,7 @@ def _choices(hint: Any) -> list[object]:
 def _parameters(
     target: Callable[..., Any], signature: inspect.Signature, notes: dict[str, str]
 ) -> tuple[Parameter, ...]:
-    hints = get_type_hints(target)
+    hints = _hints(target)
     return tuple(
         Parameter(
             name=parameter.name,
@@ -144,15 +163,20 @@ def _action_fault(target: Callable[..., Any], signature: inspect.Signature | Non
         if next(iter(signature.parameters), None) == MANAGER:
             return _("it is written as a tool, with 'flow_manager' first")
         # A decorator may supply or drop arguments, whatever signature it passes on.
-        if not hasattr(target, "__wrapped__") and not accepts(signature, 2):
+        if not hasattr(target, "__wrapped__") and not _accepts_two(signature):
             return _("it does not take (action, flow_manager)")
     return _("it is not async") if _never_awaitable(target) else None
 
 
-def accepts(signature: inspect.Signature, count: int) -> bool:
-    """Whether it can be called with this many positional arguments and no others."""
+def takes_two(target: Callable[..., Any]) -> bool:
+    """Whether it would be given the manager as well as an action."""
+    signature = _signature(target)
+    return signature is not None and (len(signature.parameters) > 1 or _accepts_two(signature))
+
+
+def _accepts_two(signature: inspect.Signature) -> bool:
     try:
-        signature.bind(*range(count))
+        signature.bind(None, None)
     except TypeError:
         return False
     return True
@@ -186,9 +210,6 @@ def _is_action_handler(target: object, signature: inspect.Signature, listed: boo
     if len(parameters) == 1:
         return takes_action
     second = parameters[1]
-    takes_manager = second.name.strip("_") in (
-        MANAGER,
-        "manager",
-        "fm",
-    ) or "FlowManager" in inspect.formatannotation(second.annotation)
-    return accepts(signature, 2) and (takes_action or takes_manager)
+    annotation = inspect.formatannotation(second.annotation)
+    takes_manager = second.name.strip("_") in _MANAGER_NAMES or "FlowManager" in annotation
+    return _accepts_two(signature) and (takes_action or takes_manager)

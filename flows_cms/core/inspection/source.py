@@ -3,14 +3,14 @@
 import ast
 import builtins
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from .values import UNKNOWN, Constant, Outside, Value, Values, constants, outside
+from .values import UNKNOWN, Box, Constant, Outside, Value, Values, constants, outside
 
 _ABSENT = object()
 
@@ -23,6 +23,21 @@ class Source:
 
     declared: frozenset[str]
     """Local names bound in other ways, such as imports and the parameters of inner functions."""
+
+    shared: frozenset[str]
+    """Names that it may rebind with ``global`` or ``nonlocal``."""
+
+
+class Arguments(NamedTuple):
+    positional: Sequence[Values]
+    named: Mapping[str, Values]
+    more: bool = False
+    """Whether there may be other keyword arguments."""
+
+    @classmethod
+    def of(cls, positional: Sequence[Values], keywords: Box) -> "Arguments":
+        named = {key: set(v) for key, v in keywords.written.items() if isinstance(key, str)}
+        return cls(positional, named, not keywords.is_closed)
 
 
 def source_of(function: FunctionType) -> Source | None:
@@ -51,15 +66,14 @@ def _parse(code: CodeType, _filename: str) -> Source | None:
                 assigned.add(name)
             case ast.alias():
                 declared.add(node.asname or node.name.partition(".")[0])
-            case ast.Global(names=names):
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
                 shared.update(names)
             case ast.arg(arg=name) | ast.MatchMapping(rest=str(name)):
                 declared.add(name)
-            case _ if isinstance(bound := getattr(node, "name", None), str):
-                declared.add(bound)
-    return Source(
-        tree.body, frozenset(assigned - shared - set(code.co_freevars)), frozenset(declared)
-    )
+            case _ if isinstance(named := getattr(node, "name", None), str):
+                declared.add(named)
+    assigned -= shared | set(code.co_freevars)
+    return Source(tree.body, frozenset(assigned), frozenset(declared), frozenset(shared))
 
 
 def can_finish(body: list[ast.stmt]) -> bool:
@@ -86,11 +100,17 @@ def surrounding_name(function: FunctionType, name: str) -> Values:
     if name in function.__code__.co_freevars and function.__closure__:
         cell = function.__closure__[function.__code__.co_freevars.index(name)]
         try:
-            return outside(cell.cell_contents)
+            return bound(cell.cell_contents)
         except ValueError:  # The enclosing function has not assigned it yet.
             return UNKNOWN
     found = function.__globals__.get(name, vars(builtins).get(name, _ABSENT))
-    return UNKNOWN if found is _ABSENT else outside(found)
+    return _named(name, found)
+
+
+def _named(name: str, found: object) -> Values:
+    """Texts and collections are trusted to stay as they are only under a name in capitals."""
+    is_data = issubclass(type(found), str | tuple | list | set | frozenset | dict)
+    return UNKNOWN if found is _ABSENT or (is_data and not name.isupper()) else outside(found)
 
 
 def attribute(value: Value, name: str) -> Values:
@@ -107,23 +127,36 @@ def attribute(value: Value, name: str) -> Values:
     found = inspect.getattr_static(value.target, name, _ABSENT)
     if type(found) is staticmethod:
         return outside(found.__func__)
-    if issubclass(kind, ModuleType | type):
-        return UNKNOWN if found is _ABSENT else outside(found)
-    # An instance's own attributes can be replaced at any time, so only its methods are followed.
+    if type(found) is classmethod:
+        cls = value.target if issubclass(kind, type) else kind
+        return outside(found.__func__, owner=Outside(id(cls), cls))
+    if issubclass(kind, ModuleType | type) or name.isupper():
+        return _named(name, found)
+    # An instance's other attributes can be replaced at any time, so only its methods are followed.
     if type(found) is FunctionType and found is inspect.getattr_static(kind, name, None):
         return outside(found, owner=value)
     return UNKNOWN
 
 
-def plain_function(target: Callable[..., Any]) -> tuple[Callable[..., Any], Outside | None]:
-    """The function that calling ``target`` runs, and the instance that it gets first, if any."""
-    if isinstance(target, FunctionType):
-        return target, None
-    if isinstance(target, MethodType):
-        return target.__func__, Outside(id(target.__self__), target.__self__)
-    return type(target).__call__, Outside(id(target), target)
+def bound(value: object) -> Values:
+    """A value that was fixed beforehand: in a closure, as a default or by ``partial``."""
+    return UNKNOWN if issubclass(type(value), list | set | dict) else outside(value)
 
 
-def is_typed_dict(target: object) -> bool:
-    """Unlike ``typing.is_typeddict``, also true for those made with ``typing_extensions``."""
-    return issubclass(type(target), type) and "__required_keys__" in vars(target)
+def plain_call(callee: Outside, given: Arguments) -> tuple[object, Arguments]:
+    """The function behind a method, partial or callable object, and all that it is given."""
+    target: Any = callee.target
+    positional, named, more = given
+    if callee.owner:
+        return target, Arguments([{callee.owner}, *positional], named, more)
+    if type(target) is partial:
+        fixed = {name: bound(value) for name, value in target.keywords.items()}
+        given = Arguments([*map(bound, target.args), *positional], {**fixed, **named}, more)
+        return plain_call(Outside(id(target.func), target.func), given)
+    if type(target) is MethodType:
+        function, owner = target.__func__, target.__self__
+    elif type(method := inspect.getattr_static(type(target), "__call__", None)) is FunctionType:
+        function, owner = method, target
+    else:
+        return target, given
+    return function, Arguments([outside(owner), *positional], named, more)

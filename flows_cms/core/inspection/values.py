@@ -7,7 +7,7 @@ the order of its statements does not matter.
 from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal
+from typing import Any, Literal
 
 MAX_DEPTH = 5
 """How far into nested dictionaries keys are followed."""
@@ -28,12 +28,19 @@ class Constant:
 
 @dataclass(frozen=True, slots=True)
 class Outside:
-    """An object defined outside the function. It may be followed, but is never reported."""
+    """An object defined outside the function. It may be followed, but is reported only as a key."""
 
     identity: int
     target: object = field(compare=False)
     owner: "Outside | None" = None
     """The instance, if ``target`` is one of its methods."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """An instance of a dataclass or a pydantic model."""
+
+    fields: tuple[str, ...]
 
 
 @dataclass(eq=False, slots=True)
@@ -52,8 +59,13 @@ class Box:
         """Whether ``written`` has all of its keys."""
         return self.kind != "state" and not self.leaked and Mark.UNKNOWN not in self.written
 
+    @property
+    def unnamed(self) -> "Values":
+        """What it holds under keys that are not known."""
+        return set(self.written.get(Mark.UNKNOWN, ()))
 
-Value = Mark | Constant | Outside | Box
+
+Value = Mark | Constant | Outside | Record | Box
 Values = Set[Value]
 
 UNKNOWN: Values = frozenset({Mark.UNKNOWN})
@@ -62,6 +74,9 @@ MANAGER: Values = frozenset({Mark.MANAGER})
 
 def constants(*values: object) -> Values:
     return {Constant(value, type(value)) for value in values}
+
+
+BOOLEAN = constants(True, False)
 
 
 def outside(target: object, owner: Outside | None = None) -> Values:
@@ -73,7 +88,27 @@ def boxes(values: Values) -> list[Box]:
 
 
 def _keys(values: Values) -> list[Hashable]:
-    return [value.value if isinstance(value, Constant) else Mark.UNKNOWN for value in values]
+    return [_key(value) for value in values]
+
+
+def _key(value: Value) -> Hashable:
+    if isinstance(value, Outside) and issubclass(type(value.target), str):
+        return str.__str__(value.target)
+    return value.value if isinstance(value, Constant) else Mark.UNKNOWN
+
+
+def key_values(box: Box) -> Values:
+    """What a loop over a dictionary gives."""
+    named = constants(*(key for key in box.written if key is not Mark.UNKNOWN))
+    return named if box.is_closed else named | UNKNOWN
+
+
+def _fixed_keys(value: Value, *kinds: type) -> Values | None:
+    """The texts in a constant of one of these kinds. An empty one is there to be filled later."""
+    target: Any = value.target if isinstance(value, Outside) else None
+    if type(target) in kinds and target and all(type(item) is str for item in target):
+        return {each for item in target for each in outside(item)}
+    return None
 
 
 class Heap:
@@ -83,6 +118,9 @@ class Heap:
         self.state = Box("state")
         self.other_state = Box("state")
         """The ``.state`` of anything else, which could be the manager under another name."""
+        self.other_may_be_manager = False
+        """Whether such an object's name suggests so, unlike that of ``address.state``."""
+        self.saw_no_response = False
         self.changed = False
 
     def add(self, known: set[Value], values: Values) -> None:
@@ -90,12 +128,12 @@ class Heap:
             known |= values
             self.changed = True
 
-    def leak(self, values: Values) -> None:
+    def leak(self, *groups: Values) -> None:
+        values = {value for group in groups for value in group}
         for box in boxes(values) + ([self.state] if Mark.MANAGER in values else []):
             if not box.leaked:
                 box.leaked = self.changed = True
-                for inner in list(box.written.values()):
-                    self.leak(inner)
+                self.leak(*box.written.values())
 
     def look_at(self, values: Values) -> None:
         """Notes a use that cannot add to a dictionary, but may take a tuple apart."""
@@ -121,6 +159,18 @@ class Heap:
                 found.update(*self._under(container, key))
         return found
 
+    def iterate(self, values: Values) -> Values:
+        """What a loop over any of these gives."""
+        found: set[Value] = set()
+        for value in values:
+            if not isinstance(value, Box):
+                found |= _fixed_keys(value, tuple, list, set, frozenset, dict) or UNKNOWN
+            elif value.kind == "tuple":
+                found.update(*value.written.values(), UNKNOWN if value.leaked else ())
+            else:
+                found |= key_values(value)
+        return found
+
     def _under(self, box: Box, key: Hashable) -> Iterable[Values]:
         if key is Mark.UNKNOWN:
             yield from box.written.values()
@@ -135,6 +185,9 @@ class Heap:
     def merge(self, containers: Values, sources: Values) -> None:
         """``containers.update(sources)``."""
         for source in list(sources):
+            if fixed := _fixed_keys(source, dict):
+                self.store(containers, fixed, UNKNOWN)
+                continue
             if isinstance(source, Box) and source.kind == "dict":
                 for key, values in list(source.written.items()):
                     keys = UNKNOWN if key is Mark.UNKNOWN else constants(key)

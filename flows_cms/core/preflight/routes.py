@@ -180,9 +180,11 @@ class Gathering:
 def _outcomes(function: Function, manifest: Manifest) -> list[str | None]:
     """The targets that a call can have. None means staying."""
     to = function.transition_to
+    tool = None if function.transition_only else manifest.handlers.get(function.name)
+    stay = [None] if tool and tool.may_stay else []
     if not isinstance(to, Branch):
-        return [to]
+        return [to, *stay]
     values = branch_values(function, manifest)
     if values is None:
-        return [*to.cases.values(), to.default or None]
-    return list({to.cases.get(value, to.default or None): None for value in values})
+        return [*to.cases.values(), to.default or None, *stay]
+    return [*{to.cases.get(value, to.default or None): None for value in values}, *stay]

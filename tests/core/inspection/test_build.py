@@ -18,8 +18,8 @@ BOT = """
     async def book(
         flow_manager, day: date, size: Literal["a.b", 2], token: Annotated[str, PASSWORD] = PASSWORD
     ):
-        flow_manager.state[PASSWORD] = PASSWORD
-        return {"token": PASSWORD, PASSWORD: 1}, None
+        flow_manager.state["token"] = PASSWORD
+        return {"token": PASSWORD}, None
     async def _private(flow_manager): ...
     async def fetch(session, url): ...
     async def greet(action, flow_manager): ...

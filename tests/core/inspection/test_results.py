@@ -3,9 +3,9 @@ import pytest
 from flows_cms.core.inspection import build_manifest
 
 PRELUDE = """
-    import enum, functools
+    import dataclasses, enum, functools, pydantic
     from typing import Any, Literal, NotRequired, TypedDict
-    GO = NO_RESPONSE = object()
+    GO, NO_RESPONSE = object(), object()
     TOKEN = "s3cret"
     class Plain(enum.Enum): OK = "ok"; BAD = "bad"
     class Mixed(str, enum.Enum): OK = "ok"
@@ -17,6 +17,12 @@ PRELUDE = """
     class Kinds(TypedDict): a: Plain; b: Mixed; c: Text; d: Number; e: Bits; f: bool
     class Broken(TypedDict): status: "Undefined"
     class FlowResult(TypedDict, total=False): status: str
+    class Model(pydantic.BaseModel): status: str
+    class Loose(pydantic.BaseModel, extra="allow"): status: str
+    @dataclasses.dataclass
+    class Record: status: str
+    FIELD = "status"
+    def done(**more): return {"status": "ok", **more}, GO
     latest = Plain.OK
     def failed(why): return {"status": "failed", "why": why}
 """
@@ -75,6 +81,13 @@ def test_results_are_read_from_the_return_type(module, annotation, results):
         (["def inner(): return {'b': 1}, GO", "return {'a': 1}, GO"], {"a": ("1",)}),
         (["return {'a': TOKEN, 'b': latest}, GO"], {"a": None, "b": None}),
         (["s = 'a'", "for s in x: pass", "return {'a': s}, GO"], {"a": None}),
+        (["return {FIELD: 'ok'}, GO"], {"status": ("ok",)}),
+        (["return done(n=x)"], {"status": ("ok",), "n": None}),
+        (["return Model(status=x).model_dump(), GO"], {"status": None}),
+        (["return Model(status=x).model_dump(by_alias=True), GO"], None),
+        (["return Loose(status=x).model_dump(), GO"], None),
+        (["return dataclasses.asdict(Record(x)), GO"], {"status": None}),
+        (["return Record(x), GO"], {}),
         (["return None, GO"], {}),
         (["return {'a': 1, **x}, GO"], None),
         (["r = {'a': 1}", "x(r)", "return r, GO"], None),
@@ -93,10 +106,28 @@ def test_what_is_returned_despite_the_type_counts_too(module):
     assert results == {"status": ("failed", "None", "ok"), "n": None}
 
 
-def test_a_decorator_may_return_anything(module):
-    source = """
-        async def _inner(flow_manager) -> tuple[Status, Any]: return {"status": "ok"}, GO
+@pytest.mark.parametrize(
+    ("otherwise", "results"),
+    [
+        ("{'error': 'late'}, GO", {"status": ("ok", "full"), "note": None, "error": ("late",)}),
+        ("x()", None),
+    ],
+)
+def test_what_a_decorator_returns_counts_too(module, otherwise, results):
+    source = f"""
+        async def _inner(flow_manager) -> tuple[Status, Any]: return {{"status": "ok"}}, GO
         @functools.wraps(_inner)
-        async def tool(flow_manager): return {"error": "late"}, GO
+        async def tool(*args, **kwargs):
+            try: return await _inner(*args, **kwargs)
+            except TimeoutError: return {otherwise}
     """
-    assert build_manifest(module(PRELUDE, source)).tools["tool"].results is None
+    assert build_manifest(module(PRELUDE, source)).tools["tool"].results == results
+
+
+@pytest.mark.parametrize(
+    ("returned", "may_stay"),
+    [("None, GO", False), ("None, NO_RESPONSE if x else GO", True), ("await x()", True)],
+)
+def test_a_tool_may_stay_if_it_can_ask_for_no_response(module, returned, may_stay):
+    bot = module(PRELUDE, f"async def tool(flow_manager, x): return {returned}")
+    assert build_manifest(bot).tools["tool"].may_stay == may_stay

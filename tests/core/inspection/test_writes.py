@@ -11,14 +11,19 @@ from flows_cms.core.inspection import build_manifest
 from flows_cms.core.manifest import Writes
 
 PRELUDE = """
-    import functools, json, logging
+    import dataclasses, functools, json, logging
     logger = logging.getLogger("bot")
     KEY = "from_a_constant"
+    FIELDS, DEFAULTS, CACHE, current = ("a", "b"), {"a": 1}, {}, "a"
+    class Keys: NAME = "name"
+    @dataclasses.dataclass
+    class Order: size: str; total: int = 0
+    def save(manager, key="last", **values): manager.state.update(values); manager.state[key] = 1
     def remember(manager, key, value): manager.state[key] = value
     def state_of(manager): return manager.state
     def total(order): return order.get("size")
     def again(manager): manager.state["deep"] = 1; again(manager)
-    def spread(*args): pass
+    def spread(*args): unread(*args)
     unread = lambda *args, **kwargs: None
 """
 
@@ -53,6 +58,17 @@ def writes_of(module, body):
         ("flow_manager.state['not.nested'] = flow_manager.state[7] = 1", ""),
         ("remember(flow_manager, 'a', 1)\nremember(flow_manager, value=2, key='b')", "a b"),
         ("state_of(flow_manager)['a'] = 1", "a"),
+        ("flow_manager.state[KEY] = flow_manager.state[Keys.NAME] = x", "from_a_constant name"),
+        ("flow_manager.state.update({**DEFAULTS, 'b': x})", "a b"),
+        ("for k in FIELDS: flow_manager.state[k] = x", "a b"),
+        ("for s in (flow_manager.state,): s['a'] = 1", "a"),
+        ("for k, v in {'a': x, 'b': 1}.items(): flow_manager.state[k] = v", "a b"),
+        ("flow_manager.state.update({k: v for k, v in dict(a=x).items() if v})", "a"),
+        ("save(flow_manager, a=1, **{'b': 2})", "a b last"),
+        ("remember(*(flow_manager, 'a'), 1)", "a"),
+        ("flow_manager.state.update(dataclasses.asdict(Order(x)))", "size total"),
+        ("unread(x.address.state, sorted(flow_manager.state), flow_manager._llm)", ""),
+        ("'{a}'.format_map(flow_manager.state)", ""),
         ("def later(): flow_manager.state['a'] = 1\nunread(later)", "a"),
         ("logger.info('%s', flow_manager.state)\nprint(f'{flow_manager.state}')", ""),
         ("unread(flow_manager.state['a'], flow_manager.worker, 'a' in flow_manager.state)", ""),
@@ -66,7 +82,13 @@ def test_writes_that_the_source_shows_are_read_in_full(module, body, keys):
     "body",
     [
         "flow_manager.state[x] = 1",
-        "flow_manager.state[KEY] = 1",
+        "flow_manager.state[current] = 1",
+        "flow_manager.state.update(CACHE)",
+        "for k in x: flow_manager.state[k] = 1",
+        "for k, v in {'a': 1, **x}.items(): flow_manager.state[k] = v",
+        "save(flow_manager, **x)",
+        "remember(flow_manager, *x)",
+        "unread(x.manager.state)",
         "flow_manager.state[f'a_{x}'] = 1",
         "k = 'a'\nk += x\nflow_manager.state[k] = 1",
         "flow_manager.state.update(x)",
@@ -84,7 +106,6 @@ def test_writes_that_the_source_shows_are_read_in_full(module, body, keys):
         "x.manager = flow_manager",
         "x['s'] = flow_manager.state",
         "global kept\nkept = flow_manager",
-        "for s in (flow_manager.state,): s['a'] = 1",
         "(lambda: flow_manager)().save()",
         "getattr(flow_manager, 'state')['a'] = 1",
         "unread(locals())",
@@ -96,6 +117,11 @@ def test_writes_that_the_source_shows_are_read_in_full(module, body, keys):
 )
 def test_writes_are_incomplete_when_the_state_gets_out_of_sight(module, body):
     assert writes_of(module, body).incomplete
+
+
+def test_dictionaries_that_hold_each_other_are_not_followed_for_ever(module):
+    body = "".join(f"d['k{n}'] = d\n" for n in range(40))
+    assert writes_of(module, f"flow_manager.state['d'] = d = {{}}\n{body}").incomplete
 
 
 def test_a_dictionary_is_open_if_another_handler_may_add_to_it(module):
@@ -122,6 +148,19 @@ def test_methods_action_handlers_and_decorated_tools_are_read(module):
             return outer
         @logged
         async def wrapped(flow_manager): flow_manager.state["a"] = 1
+        def guarded(inner):
+            @functools.wraps(inner)
+            async def outer(flow_manager, **kwargs): return await unread(inner, flow_manager)
+            return outer
+        @guarded
+        async def hidden_call(flow_manager): flow_manager.state["a"] = 1
+        async def _note(key, action, fm): fm.state[key] = 1
+        partial = functools.partial(_note, "fixed")
+        async def oddly_named(a, m): m.state["odd"] = 1
+        def collect(key):
+            async def tool(flow_manager, value): flow_manager.state[key] = value
+            return tool
+        made = collect("city")
         exec("async def sourceless(flow_manager): pass")
     '''
     bot = module(PRELUDE, source)
@@ -129,7 +168,11 @@ def test_methods_action_handlers_and_decorated_tools_are_read(module):
     assert handlers["tool"].writes == Writes(keys=("noted",))
     assert handlers["greet"].writes == Writes(keys=("greeted",))
     assert handlers["instance"].writes == Writes(keys=("called",))
-    assert handlers["wrapped"].writes == Writes(keys=("a",), incomplete=True)
+    assert handlers["wrapped"].writes == Writes(keys=("a",))
+    assert handlers["hidden_call"].writes == Writes(keys=("a",), incomplete=True)
+    assert handlers["partial"].writes == Writes(keys=("fixed",))
+    assert handlers["oddly_named"].writes == Writes(keys=("odd",))
+    assert handlers["made"].writes == Writes(keys=("city",))
     assert handlers["sourceless"].writes == Writes(incomplete=True)
 
 
@@ -157,6 +200,10 @@ STATEMENTS = st.one_of(
     st.builds("{} |= {}".format, st.sampled_from("ab"), VALUES),
     st.builds("{}({})".format, st.sampled_from(["helper", "hidden"]), PLACES),
     st.builds("for v in list({}.values()): v['looped'] = 1".format, PLACES),
+    st.builds("for k, v in list({}.items()): {}[k] = v".format, PLACES, PLACES),
+    st.builds("{}.update({{k: v for k, v in {}.items()}})".format, PLACES, PLACES),
+    st.builds("fill({}, **{})".format, PLACES, PLACES),
+    st.builds("forward({}, z={})".format, PLACES, VALUES),
 )
 
 
@@ -173,6 +220,8 @@ def test_complete_writes_cover_all_that_running_the_tool_sets(module, statements
     helpers = """
         def same(d): return d
         def helper(d): d["helped"] = 1
+        def fill(d, **more): d.update(more)
+        def forward(*args, **kwargs): fill(*args, **kwargs)
         hidden = lambda d: d.update(unseen=1)
         async def tool(flow_manager, x):
             a, b = flow_manager.state, {'q': {'r': 1}}
