@@ -138,6 +138,8 @@ class Node(Part):
 
     def actions(self) -> list[tuple[Path, Action]]:
         """Pre-actions and then post-actions, each with its path from the node."""
+        if not (self.pre_actions or self.post_actions):
+            return []
         return [
             ((when, index), action)
             for when in ACTION_LISTS

@@ -1,6 +1,6 @@
 """What can be wrong with a flow, and the errors that carry it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -16,6 +16,7 @@ Severity = Literal["error", "warning"]
 # Each suggestion compares against every known name, so many mistakes in a huge flow would
 # otherwise take quadratic time.
 MAX_NAMES_COMPARED = 200
+_MAX_COMPARISONS = 4000
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +59,29 @@ def errors(problems: Iterable[FlowProblem]) -> list[FlowProblem]:
 
 
 def did_you_mean(name: str, known: Collection[str]) -> str:
-    """A sentence with a leading space that offers the nearest known name, or nothing."""
+    """The ``suggestion`` of the nearest known name, unless there are too many to compare."""
     if len(known) > MAX_NAMES_COMPARED:
         return ""
-    nearest = _nearest(name, tuple(known))
+    return suggestion(_nearest(name, tuple(known)))
+
+
+class Hints:
+    """Finds near names for any number of mistakes and names. Only the first mistakes get one."""
+
+    def __init__(self) -> None:
+        self._allowance = _MAX_COMPARISONS
+        self._found: dict[tuple[Hashable, str], str | None] = {}
+
+    def nearest(self, kind: Hashable, name: str, known: Collection[str]) -> str | None:
+        """``known`` must be the same whenever ``kind`` is."""
+        if known and (kind, name) not in self._found and self._allowance > 0:
+            self._allowance -= len(known)
+            self._found[kind, name] = _nearest(name, tuple(known))
+        return self._found.get((kind, name))
+
+
+def suggestion(nearest: str | None) -> str:
+    """A sentence with a leading space that offers a name, or nothing."""
     return " " + _("Did you mean '%s'?") % nearest if nearest else ""
 
 

@@ -1,16 +1,16 @@
 """Stage two: whether a bot can supply every tool and action handler that a flow names."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .i18n import gettext as _
 from .manifest import Manifest
 from .parts import FlowDraft, Function, Node
-from .problems import FlowProblem, Path, did_you_mean
+from .problems import FlowProblem, Hints, Path, suggestion
 
-# A suggestion is slow beside the check itself, and nobody reads past the first screenful.
-MAX_SUGGESTIONS = 50
+# Runners times faults could otherwise make millions of problems from one flow.
+MAX_REPEATS = 200
 
 
 class _Fault(NamedTuple):
@@ -25,7 +25,8 @@ def reference_problems(flow: FlowDraft, manifest: Manifest) -> list[FlowProblem]
     """Every reason why Pipecat would refuse to join the flow to this bot's handlers.
 
     A subflow's node is reported once for each node that runs it, as ``outer.inner``, or under the
-    subflow's own name while nothing runs it.
+    subflow's own name while nothing runs it. After ``MAX_REPEATS`` such repeats, only the first
+    runner is named.
     """
     runners = defaultdict(list)
     for name, node in flow.nodes.items():
@@ -34,10 +35,12 @@ def reference_problems(flow: FlowDraft, manifest: Manifest) -> list[FlowProblem]
 
     wording = _Wording(manifest)
     problems = []
+    repeats = MAX_REPEATS
     for key, node in flow.all_nodes():
         for fault in _node_faults(node, manifest):
-            outers = runners.get(key.subflow, []) if key.subflow is not None else []
+            outers = runners[key.subflow][: 1 + repeats] if key.subflow is not None else []
             names = [f"{outer}.{key.name}" for outer in outers] or [str(key)]
+            repeats -= len(names) - 1
             problems += [wording.problem(fault, name, key.path) for name in names]
     for fault in _tool_faults(flow.global_functions, "global_functions", manifest):
         problems.append(wording.problem(fault, None, ()))
@@ -46,8 +49,6 @@ def reference_problems(flow: FlowDraft, manifest: Manifest) -> list[FlowProblem]
 
 def _node_faults(node: Node, manifest: Manifest) -> Iterator[_Fault]:
     yield from _tool_faults(node.functions, "functions", manifest)
-    if not (node.pre_actions or node.post_actions):
-        return
     for path, action in node.actions():
         if action.handler is None:
             continue
@@ -75,13 +76,13 @@ def _tool_faults(functions: list[Function], field: str, manifest: Manifest) -> I
 
 
 class _Wording:
-    """Puts faults into words, remembering the suggestions it has made."""
+    """Puts faults into words."""
 
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
         self.tools = list(manifest.tools)
         self.action_handlers = list(manifest.action_handlers)
-        self.suggestions: dict[tuple[str, str], str] = {}
+        self.hints = Hints()
 
     def problem(self, fault: _Fault, node: str | None, start: Path) -> FlowProblem:
         names = {
@@ -91,10 +92,12 @@ class _Wording:
         hint = ""
         if fault.code == "missing_tool":
             message = _("%(subject)s offers '%(name)s', which the bot does not have.")
-            hint = self._suggest(fault, self.tools) or " " + _("Choose one of its tools.")
+            hint = suggestion(self.hints.nearest("tool", fault.name, self.tools))
+            hint = hint or " " + _("Choose one of its tools.")
         elif fault.code == "missing_handler":
             message = _("%(subject)s runs the handler '%(name)s', which the bot does not have.")
-            hint = self._suggest(fault, self.action_handlers) or " " + _("Choose another.")
+            hint = suggestion(self.hints.nearest("handler", fault.name, self.action_handlers))
+            hint = hint or " " + _("Choose another.")
         elif fault.code == "invalid_tool":
             message = _(
                 "%(subject)s offers '%(name)s', which cannot be a tool: %(reason)s. "
@@ -111,9 +114,3 @@ class _Wording:
         return FlowProblem(
             fault.code, message % names + hint, node, function, path=start + fault.path
         )
-
-    def _suggest(self, fault: _Fault, known: Collection[str]) -> str:
-        key = (fault.code, fault.name)
-        if key not in self.suggestions and len(self.suggestions) < MAX_SUGGESTIONS:
-            self.suggestions[key] = did_you_mean(fault.name, known)
-        return self.suggestions.get(key, "")

@@ -1,5 +1,6 @@
 """Every check of a flow, in the order in which their problems are best repaired."""
 
+from .collector import collector_paused
 from .manifest import Manifest
 from .parts import FlowDraft
 from .preflight import preflight_problems
@@ -8,6 +9,7 @@ from .references import reference_problems
 from .structure import structure_problems
 
 
+@collector_paused()
 def stage_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProblem]:
     """Why Pipecat would refuse the flow: stage one, and with a manifest stage two."""
     problems = structure_problems(flow)
@@ -16,6 +18,7 @@ def stage_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProbl
     return problems
 
 
+@collector_paused()
 def all_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProblem]:
     """Both stages and then pre-flight. The flow may be half built."""
     return stage_problems(flow, manifest) + preflight_problems(flow, manifest)

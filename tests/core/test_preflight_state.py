@@ -112,6 +112,30 @@ def test_a_mistyped_key_is_reported_at_each_field_with_a_suggestion():
     assert all("Did you mean 'shop'?" in problem.message for problem in problems)
 
 
+@pytest.mark.parametrize(
+    ("written", "used", "code", "meant"),
+    [
+        (["order"], "ordr.size", UNSET, "order.size"),
+        (["order.crust_style"], "ordr", UNSET, "order"),
+        (["order", "order.size"], "order.szie", MAYBE, "order.size"),
+        (["order", *(f"key_{n}" for n in range(300))], "ordr", UNSET, "order"),
+    ],
+)
+def test_a_slip_in_any_part_of_a_key_gets_a_suggestion(written, used, code, meant):
+    config = flow(a=offers(tool("ask", "z")), z=last("{{ " + used + " }}"))
+    [problem] = placeholder_problems(config, bot(ask=sets(*written)))
+    assert problem.code == code
+    assert problem.message.endswith(f"Did you mean '{meant}'?")
+
+
+def test_a_slip_after_an_undeclared_action_type_is_a_warning_with_a_suggestion():
+    start = offers(tool("ask", "z"), pre_actions=[{"type": "ring"}])
+    manifest = bot([], {"ring": Writes(incomplete=True)}, ask=sets("name"))
+    [problem] = placeholder_problems(flow(a=start, z=last("{{ nmae }}")), manifest)
+    assert problem.code == MAYBE
+    assert problem.message.endswith("Did you mean 'name'?")
+
+
 def test_the_shortest_bad_route_is_shown_once_with_what_sets_the_key():
     config = flow(
         a=offers(tool("ask", "y"), go("b"), go("c")),

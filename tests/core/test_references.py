@@ -48,3 +48,11 @@ def test_a_subflow_is_checked_under_each_node_that_runs_it_or_else_by_itself():
     [unused] = problems({"a": {"flow": "unwritten"}}, flows=flows)
     assert unused.node == "sub.in"
     assert unused.path == found[0].path == ("flows", "sub", "nodes", "in", "functions", 0, "name")
+
+
+def test_many_runners_do_not_multiply_many_faults():
+    inner = {"functions": [{"name": f"gone_{n}"} for n in range(100)]}
+    flows = {"sub": {"initial_node": "in", "nodes": {"in": inner}}}
+    found = problems({f"n{n}": {"flow": "sub"} for n in range(100)}, flows=flows)
+    assert len({problem.function for problem in found}) == 100
+    assert len(found) == 300

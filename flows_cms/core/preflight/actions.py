@@ -7,7 +7,7 @@ from ..graph import hang_up_at, hangs_up_on_entry, running_actions
 from ..i18n import gettext as _
 from ..manifest import Manifest
 from ..parts import ACTION_LISTS, BUILT_IN_ACTIONS, Action, NodeKey
-from ..problems import Path
+from ..problems import Path, suggestion
 from .review import Problems, Review
 from .routes import Gains, Place, Routes
 
@@ -97,7 +97,7 @@ def unknown_types(review: Review, manifest: Manifest) -> Problems:
             "would fail to start and the caller would hear nothing. Correct the type, or choose "
             "a handler for it."
         ) % {"node": key.describe(), "type": action.type}
-        hint = review.hint(action.type, known)
+        hint = suggestion(review.hints.nearest("type", action.type, known))
         yield key.problem("unknown_action_type", message + hint, *path, "type")
 
 

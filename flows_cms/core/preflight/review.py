@@ -5,11 +5,10 @@ from itertools import islice
 
 from ..graph import Graph, filled_texts
 from ..parts import BUILT_IN_ACTIONS, FlowDraft
-from ..problems import FlowProblem, did_you_mean
+from ..problems import FlowProblem, Hints
 
 Problems = Iterator[FlowProblem]
 
-MAX_HINTS = 20
 MAX_NAMES_LISTED = 8
 
 
@@ -41,13 +40,7 @@ class Review:
         for _key, _path, action in self.actions:
             if action.handler and action.type not in BUILT_IN_ACTIONS:
                 self.type_handlers.setdefault(action.type, action.handler)
-        self._hinted: set[str] = set()
-
-    def hint(self, name: str, known: Collection[str]) -> str:
-        """``did_you_mean`` for the first few names only: it costs more than all the rules do."""
-        if len(self._hinted) < MAX_HINTS:
-            self._hinted.add(name)
-        return did_you_mean(name, known) if name in self._hinted else ""
+        self.hints = Hints()
 
 
 def listed(names: Collection[str]) -> str:

@@ -11,8 +11,8 @@ from ..placeholders import keys
 from ..problems import FlowProblem, Path
 from .review import Problems, Review
 from .routes import Gains, Place, Routes
+from .spelling import MAX_KEY_DEPTH, Spelling
 
-MAX_KEY_DEPTH = 16
 MAX_SETTERS_SHOWN = 4
 MAX_STEPS_SHOWN = 16
 
@@ -68,7 +68,7 @@ class _State:
         self._covering: dict[str, list[str]] = defaultdict(list)
         self._masks: dict[str, int] = defaultdict(int)
         self._read_writes(_KeyIndex({key for _node, _path, key in uses}))
-        self.known = dict.fromkeys([*manifest.session_facts, *self._writers])
+        self.spelling = Spelling([*manifest.session_facts, *self._writers], review.hints)
 
         routes = Routes(review, manifest)
         sure, possible = self._gains(routes, uses)
@@ -130,11 +130,15 @@ class _State:
 
     def problem(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
         bit = self.bits.get(key, _UNKNOWN)
-        if self.sure.always.get(node, self._off_route) & bit:
-            return None
-        may_be_set = bool(self.possible.always.get(node, self._off_route) & bit)
-        advice = self.review.hint(key, self.known) if bit == _UNKNOWN else ""
-        if may_be_set and bit == _UNKNOWN:
+        is_set = bool(self.sure.always.get(node, self._off_route) & bit)
+        if is_set:
+            # A dictionary may have keys that were not read, but one so like a known key is suspect.
+            if "." not in key or not (advice := self.spelling.slip(key)):
+                return None
+        else:
+            advice = self.spelling.hint(key) if bit == _UNKNOWN else ""
+        may_be_set = is_set or bool(self.possible.always.get(node, self._off_route) & bit)
+        if may_be_set and (is_set or bit == _UNKNOWN):
             message = _(
                 "%(node)s uses {{ %(key)s }}, which only code that could not be read might set. "
                 "If it does not, the caller hears nothing. Check the name, or have the bot list "
