@@ -9,6 +9,7 @@ from pydantic import ValidationError, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from . import fast_yaml
+from .collector import collector_paused
 from .parts import FlowDraft
 from .structure import structure_problems
 
@@ -51,7 +52,7 @@ class FlowConfig(FlowDraft):
         return cls._load(lambda: json.loads(text))
 
     @classmethod
-    @fast_yaml.collector_paused()
+    @collector_paused()
     def _load(cls, parse: Callable[[], object]) -> Self:
         try:
             data = parse()

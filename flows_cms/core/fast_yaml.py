@@ -4,10 +4,8 @@ Pipecat uses PyYAML's Python parser. libyaml is ten times as fast but disagrees 
 corners, so text that touches one, or that libyaml refuses, goes to the Python parser.
 """
 
-import gc
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +16,13 @@ INCLUDE = "!include"
 
 # libyaml's composer recurses on the C stack, where an overflow kills the process.
 _SAFE_DEPTH = 100
-_DISPUTED_CHARACTERS = "\t\ufeff\x85\u2028\u2029"
+_DISPUTED_CHARACTERS = "\ufeff\x85\u2028\u2029"
 _DISPUTED_SYNTAX = [
     re.compile(r"[|>][-+0-9]{0,2}#"),  # A comment that touches a block scalar's header.
     re.compile(r"![^\s!]*[,\[\]{}]"),  # A tag that touches a bracket or comma.
     re.compile(r"!(?:![a-z]|<)|%(?:YAML|TAG)"),  # Explicit types and directives.
 ]
+_COMMENT = re.compile(r"(?<!\S)#.*")
 
 
 class _Disputed(yaml.YAMLError):
@@ -76,18 +75,6 @@ class _FastLoader(_Including, yaml.CSafeLoader):
 _Including.add_constructor(INCLUDE, _Including.construct_include)  # type: ignore[type-var]
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Hold off the garbage collector, whose passes over a growing tree can double the time."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
-
-
 def load(text: str, base_dir: Path | None, chain: tuple[Path, ...] = ()) -> Any:
     """The text's one document. ``chain`` holds the files that are including it."""
     loader, node = _compose(text)
@@ -102,6 +89,22 @@ def _compose(text: str) -> tuple[_Including, yaml.Node | None]:
     if not disputed:
         with suppress(yaml.YAMLError, UnicodeError):
             fast = _FastLoader(text)
-            return fast, fast.get_single_node()
+            node = fast.get_single_node()
+            if "\t" not in text or "\t" not in _COMMENT.sub("", _outside_texts(text)):
+                return fast, node
     exact = _PythonLoader(text)
     return exact, exact.get_single_node()
+
+
+def _outside_texts(text: str) -> str:
+    """The text without what quotes and block scalars hold, where both parsers allow tabs."""
+    pieces: list[str] = []
+    start = 0
+    token: Any
+    for token in yaml.scan(text, yaml.CSafeLoader):
+        if getattr(token, "style", None) and token.value:
+            first, end = token.start_mark.index, token.end_mark.index
+            header = text[first:end].partition("\n")[0] + "\n" if token.style in "|>" else "_"
+            pieces += text[start:first], header
+            start = end
+    return "".join(pieces) + text[start:]

@@ -27,6 +27,8 @@ def outcome(load, text):
 @example("|#\n        a")
 @example("|\n        \ta")
 @example("!")
+@example('"a\tb" #\tc')
+@example("|\t\n        a\tb")
 def test_yaml_is_read_as_pyyamls_python_parser_reads_it(tail):
     def reference(text):
         return FlowConfig.model_validate(yaml.safe_load(text))

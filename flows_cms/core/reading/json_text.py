@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ..i18n import gettext as _
 from ..storable import too_many_digits
-from .limits import MAX_VALUES, too_many_values
+from .limits import MAX_NODES, too_many_nodes
 from .report import Place, refusal
 from .tree import UNREAD, Tree
 
@@ -39,12 +39,18 @@ def feed_json(tree: Tree, file: str, text: str) -> None:
 
 
 def _check_syntax(file: str, text: str) -> None:
-    # The hooks drop everything but lists, so only those could fill the memory.
-    if text.count("[") > MAX_VALUES:
-        raise too_many_values((file, 0))
+    """Also counts the main flow's nodes, which the tree would take much longer to do."""
+    last: list[tuple[str, object]] = []
+
+    def size(pairs: list[tuple[str, object]]) -> int:
+        # Keeping only sizes saves memory. The outermost object is the last to end.
+        nonlocal last
+        last = pairs
+        return len(pairs)
+
     try:
         with suppress(RecursionError):  # The tree refuses such depth, and knows the line.
-            json.loads(text, object_pairs_hook=len, parse_int=len, parse_float=len)
+            json.loads(text, object_pairs_hook=size, parse_int=bool, parse_float=bool)
     except json.JSONDecodeError as error:
         rest, before = text[error.pos :], text[: error.pos].rstrip()
         if error.msg == "Extra data":
@@ -59,3 +65,5 @@ def _check_syntax(file: str, text: str) -> None:
         message = _("This is not valid JSON at column %(column)d (%(reason)s).")
         message %= {"column": error.colno, "reason": error.msg.removesuffix(" at")}
         raise refusal("syntax", (file, error.lineno), f"{message} {fix}") from None
+    if isinstance(nodes := dict(last).get("nodes"), int) and nodes > MAX_NODES:
+        raise too_many_nodes((file, 0))

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from .. import problems
+from ..collector import collector_paused
 from ..config import FlowConfig
-from ..fast_yaml import collector_paused
 from ..i18n import gettext as _
 from ..parts import Notes
 from ..storable import value_fault
@@ -17,7 +17,7 @@ from .comments import Found
 from .files import Files, Folder, Unavailable, decode
 from .json_text import feed_json
 from .kinds import check_fence
-from .limits import MAX_BYTES, too_large
+from .limits import MAX_BYTES, check_at_a_glance, too_large
 from .report import ReadError, Report, describe, refusal
 from .tree import Layout, Tree
 from .uploads import is_zip, open_upload
@@ -106,6 +106,7 @@ def _read(file: str, content: bytes, files: Files | None, name: str) -> Reading:
 
 def _parse(file: str, text: str, files: Files | None, report: Report) -> tuple[Tree, Found]:
     check_fence(file, text)
+    check_at_a_glance(file, text)
     mended: dict[str, str] = {}
     reread = 0
     while reread <= _MAX_BYTES_REREAD:

@@ -4,10 +4,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..i18n import gettext as _
-from ..parts import NodeKey, case_key
+from ..parts import ACTION_LISTS, NodeKey, case_key
 from ..problems import Path
 from ..storable import MAX_DEPTH, too_deep, value_fault
-from .limits import MAX_BYTES, MAX_NODES, MAX_VALUES, too_large, too_many_nodes, too_many_values
+from .limits import (
+    MAX_BYTES,
+    MAX_NODES,
+    MAX_VALUES,
+    MAX_VALUES_IN_NODE,
+    too_large,
+    too_many_nodes,
+    too_many_values,
+)
 from .report import Place, Report, placed, refusal
 
 UNREAD = object()
@@ -70,7 +78,6 @@ class Reusable(NamedTuple):
 
     value: object
     size: int
-    values: int
     height: int
 
 
@@ -82,7 +89,8 @@ class Tree:
         self.report = report
         self.remarks: list[str] = []
         self.node: NodeKey | None = None
-        self.size = self.values = self._nodes = 0
+        self.size = self._values = self._nodes = 0
+        self._most_values = MAX_VALUES_IN_NODE
         self._open = _Open(self.layout.top, {}, (), None, 0)
         self._outer: list[_Open] = []
 
@@ -109,9 +117,7 @@ class Tree:
 
     def open(self, container: dict[str, Any] | list[Any], place: Place) -> None:
         depth = len(self._outer) + 1
-        if depth > MAX_DEPTH:
-            raise refusal("too_deep", place, too_deep())
-        self._expect_value(place)
+        self._expect_value(place, depth)
         path, parent = self.path, self._open
         self._outer.append(parent)
         self._open = _Open(container, {}, path, None, depth)
@@ -133,7 +139,7 @@ class Tree:
         done.places.pop(MERGE, None)
         self.layout.keep(done.container, done.places)
         if done.holds_nodes:
-            self.node = None
+            self._switch_to(None)
         if done.deepest > self._open.deepest:
             self._open.deepest = done.deepest
         self.add(done.container, place)
@@ -156,8 +162,8 @@ class Tree:
 
     def add(self, value: Any, place: Place, written: str = "") -> None:
         """Take a key or value that is known to be storable."""
-        self.values += 1
-        if self.values > MAX_VALUES:
+        self._values += 1
+        if self._values > self._most_values:
             raise too_many_values(place)
         current = self._open
         key = current.key
@@ -189,24 +195,27 @@ class Tree:
 
     def repeat(self, reusable: Reusable, place: Place) -> None:
         self.grow(reusable.size, place)
-        self.values += reusable.values - 1
         depth = len(self._outer) + reusable.height
-        if depth > MAX_DEPTH:
-            raise refusal("too_deep", place, too_deep())
         self._open.deepest = max(self._open.deepest, depth)
-        self._expect_value(place)
+        self._expect_value(place, depth)
         self.add(reusable.value, place)
 
-    def _expect_value(self, place: Place) -> None:
+    def _expect_value(self, place: Place, depth: int) -> None:
         if self._open.key is _AWAITED:
             message = _("A key must be text. If this is text, put it in quotes.")
             raise refusal("syntax", place, message)
+        if depth > MAX_DEPTH and depth - _levels_above_free_form(self.path) > MAX_DEPTH:
+            raise refusal("too_deep", place, too_deep())
 
     def _enter_node(self, path: Path, place: Place) -> None:
-        self.node = NodeKey.split(path)[0]
+        self._switch_to(NodeKey.split(path)[0])
         self._nodes += 1
         if self._nodes > MAX_NODES:
             raise too_many_nodes(place)
+
+    def _switch_to(self, node: NodeKey | None) -> None:
+        self.node = node
+        self._most_values = min(self._values + MAX_VALUES_IN_NODE, MAX_VALUES)
 
     def _duplicate(self, key: str, first: Place, place: Place) -> None:
         message = _(
@@ -247,6 +256,19 @@ class Tree:
             places.update(self.layout.places(source))
         mapping.update(own)
         places.update(own_places)
+
+
+def _levels_above_free_form(path: Path) -> int:
+    """Nesting counts from the metadata or action that a path leads into, as it does in a form."""
+    node, inside = NodeKey.split(path)
+    match inside:
+        case ("metadata", *rest) if node:
+            return len(path) - len(rest)
+        case (when, int(), *rest) if node and when in ACTION_LISTS:
+            return len(path) - len(rest)
+        case (str(name), int(), "metadata", *rest) if name.endswith("functions"):
+            return len(path) - len(rest)
+    return 0
 
 
 def _lists_functions(path: Path) -> bool:

@@ -17,7 +17,7 @@ from .tree import MERGE, UNREAD, Reusable, Tree
 from .yaml_errors import check_characters, explain
 
 _COLLECTION_TAGS = (None, "!", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq")
-_UNREAD = Reusable(UNREAD, 0, 1, 0)
+_UNREAD = Reusable(UNREAD, 0, 0)
 
 Built = tuple[object, int]
 """A value, and how many levels of nesting it has."""
@@ -77,7 +77,7 @@ class YamlFeed:
 
     def _first_include(self, name: str, slot: Slot | None, content: bytes, place: Place) -> Built:
         tree = self.tree
-        size, values = tree.size, tree.values
+        size = tree.size
         tree.grow(len(content), place)
         text = decode(name, content)
         if slot and spoilt_by_yaml(text, slot):
@@ -89,9 +89,7 @@ class YamlFeed:
             built: Built = text, 0
         else:
             built = self.feed(name, text)
-        self._included[name, slot] = Reusable(
-            built[0], tree.size - size, tree.values - values, built[1]
-        )
+        self._included[name, slot] = Reusable(built[0], tree.size - size, built[1])
         return built
 
 
@@ -223,10 +221,10 @@ class _File:
             )
             return self._value(bare)
         self.anchors[anchor] = None
-        size, values = tree.size, tree.values
+        size = tree.size
         (value, height), end = self._collection(event, place)
         size = tree.size - size + len(self.text[event.start_mark.index : end].encode())
-        self.anchors[anchor] = Reusable(value, size, tree.values - values, height)
+        self.anchors[anchor] = Reusable(value, size, height)
         return value, height
 
     def _alias(self, anchor: str, place: Place) -> Built:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from flows_cms.core.reading import MAX_BYTES, read_file, read_text, read_upload
+from flows_cms.core.storable import value_fault
 
 from .samples import CASES, EXTRA, START, refused, zipped
 
@@ -106,7 +107,15 @@ def doubling(levels, seed):
     [
         pytest.param("#" * (MAX_BYTES + 1), "10 MB", id="bytes"),
         pytest.param(doubling(40, "x" * 1000), "10 MB", id="aliased-bytes"),
-        pytest.param(doubling(40, "[" + "1," * 100 + "]"), "1,000,000", id="aliased-values"),
+        pytest.param(doubling(40, "[" + "1," * 100 + "]"), "10 MB", id="aliased-values"),
+        pytest.param(EXTRA + "[" + "a," * 100_000 + "]", "in one node", id="values-in-a-node"),
+        pytest.param(EXTRA + "[" + "1," * 2_000_000 + "]", "2,000,000", id="values"),
+        pytest.param(
+            START + "".join(f"  n{n}:\n" for n in range(10_000)), "10,000", id="yaml-nodes"
+        ),
+        pytest.param(
+            START + "".join(f"  n{n}: 1\n" for n in range(10_000)), "10,000", id="inline-nodes"
+        ),
         pytest.param(EXTRA + "[" * 100_000, "50 levels", id="depth"),
         pytest.param('{"a":' * 100_000, "50 levels", id="json-depth"),
         pytest.param(
@@ -122,9 +131,22 @@ def test_a_flow_past_a_limit_is_refused(text, words):
     assert words in message
 
 
-def test_fifty_levels_are_allowed():
-    assert read_text(EXTRA + "[" * 45 + "]" * 45).config.nodes["a"].pre_actions
-    assert "50 levels" in refused(read_text, EXTRA + "[" * 46 + "]" * 46)[0]
+@pytest.mark.parametrize("levels", [49, 50])
+@pytest.mark.parametrize("place", ["node", "function", "action"])
+def test_a_file_may_nest_a_value_exactly_as_deeply_as_a_form_may(place, levels):
+    value = {"deep": json.loads("[" * levels + "]" * levels)}
+    inner = {
+        "node": {"metadata": value},
+        "function": {"functions": [{"name": "f", "metadata": value}]},
+        "action": {"pre_actions": [{"type": "custom", **value}]},
+    }[place]
+    flows = {"s": {"initial_node": "b", "nodes": {"b": {"task_messages": [], **inner}}}}
+    document = {"initial_node": "a", "nodes": {"a": {"flow": "s"}}, "flows": flows}
+    if levels == 50:
+        assert value_fault(value) in refused(read_text, json.dumps(document))[0]
+    else:
+        assert value_fault(value) is None
+        assert read_text(json.dumps(document)).config.document() == document
 
 
 def test_a_zip_is_judged_by_its_unpacked_size():
