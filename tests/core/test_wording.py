@@ -1,0 +1,53 @@
+from copy import deepcopy
+
+import pytest
+from hypothesis import given, settings
+
+from flows_cms.core import FlowConfig
+from flows_cms.core.wording import Search, structure, words
+
+from ..conftest import ORDERS
+from ..strategies import documents
+
+
+@pytest.fixture
+def orders():
+    return FlowConfig.from_file(ORDERS).document()
+
+
+def test_words_are_prompts_speech_and_descriptions(orders):
+    found = [each.describe() for each in words(orders) if each.node.name in ("greet", "confirm")]
+    assert found == [
+        *("Role message", "Message 1"),
+        *("Message 1", "Message 2", "Spoken text", "When to use 'start_again'"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("search", "count"),
+    [
+        (Search("greet THE caller. Ask"), 1),
+        (Search("greet", match_case=True), 0),
+        (Search("check_stock"), 0),
+        (Search("orders"), 0),
+        (Search(".*"), 0),
+        (Search(""), 0),
+    ],
+)
+def test_a_search_is_literal_ignores_wrapping_and_sees_only_words(orders, search, count):
+    assert len(search.hits(orders)) == count
+
+
+def test_a_replacement_is_literal(orders):
+    replaced = Search("One moment").replaced(orders, r"\1 \n")
+    assert replaced["nodes"]["confirm"]["pre_actions"][0]["text"] == r"\1 \n, please."
+
+
+@settings(max_examples=40)
+@given(documents())
+def test_replacing_words_changes_neither_the_structure_nor_the_original(document):
+    original = deepcopy(document)
+    replaced = Search("e").replaced(document, "#")
+    assert Search("e").hits(replaced) == []
+    assert structure(replaced) == structure(document)
+    assert document == original

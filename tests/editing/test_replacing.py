@@ -1,0 +1,67 @@
+import pytest
+
+from flows_cms.core import FlowError
+from flows_cms.core.wording import Search
+from flows_cms.editing import find, replace, replace_token, undo
+from flows_cms.exporting import export
+from flows_cms.models import Flow
+
+from ..drafts import WRITER, reword, saying, store
+
+
+@pytest.fixture(autouse=True)
+def flows(flow):
+    store(saying("Ask the caller."), "another")
+    store(saying("Nothing to find."), "unrelated")
+
+
+def texts():
+    return {flow.slug: export(flow) for flow in Flow.objects.all()}
+
+
+def replace_all(text, replacement):
+    token = replace_token(find(Flow.objects.all(), Search(text)))
+    return replace(Flow.objects.all(), Search(text), replacement, previewed=token, editor=WRITER)
+
+
+def test_finding_takes_seven_queries_for_any_number_of_flows(django_assert_num_queries):
+    with django_assert_num_queries(7):
+        matches = find(Flow.objects.all(), Search("caller"))
+    assert [(m.flow.slug, len(m.hits)) for m in matches] == [("another", 1), ("orders", 6)]
+
+
+def test_a_replacement_across_flows_is_undone_in_one_step():
+    before = texts()
+    step = replace_all("caller", "guest")
+    assert texts() == {slug: text.replace("caller", "guest") for slug, text in before.items()}
+    undo(step, WRITER)
+    assert texts() == before
+
+
+def test_nothing_is_replaced_if_the_hits_changed_since_the_preview(flow):
+    flows, search = Flow.objects.all(), Search("caller")
+    token = replace_token(find(flows, search))
+    reword(flow, "Thank the caller twice.")
+    with pytest.raises(FlowError, match="changed since"):
+        replace(flows, search, "guest", previewed=token, editor=WRITER)
+    assert "guest" not in str(texts())
+
+
+def test_nothing_is_undone_if_one_flow_was_edited_since(flow):
+    step = replace_all("caller", "guest")
+    reword(flow, "Newer words")
+    before = texts()
+    with pytest.raises(FlowError, match="'orders' has been edited"):
+        undo(step, WRITER)
+    assert texts() == before
+
+
+@pytest.mark.parametrize(
+    ("replacement", "message"), [("", "description"), ("\0", "NUL"), ("\ud800", "half")]
+)
+def test_a_replacement_that_would_break_one_flow_changes_none(replacement, message):
+    store(saying("The caller agrees."), "another")
+    before = texts()
+    with pytest.raises(FlowError, match=message):
+        replace_all("The caller agrees.", replacement)
+    assert texts() == before
