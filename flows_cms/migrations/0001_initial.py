@@ -595,7 +595,7 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "bots",
                 "default_permissions": (),
                 "constraints": [
-                    models.UniqueConstraint(fields=("bot", "label"), name="flows_cms_report")
+                    models.UniqueConstraint(fields=("bot", "label"), name="flows_cms_report_label")
                 ],
             },
         ),

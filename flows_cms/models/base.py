@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, TypeVar
 
+from django.apps import apps
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import models, transaction
 from django.db.models.signals import pre_save
@@ -31,7 +32,7 @@ class RowQuerySet(models.QuerySet[R]):
             owners |= models.Q(pk__in=self.values(lookup))
             name, _sep, onward = lookup.partition("__")
             if ids := {getattr(row, f"{name}_id") for row in arriving} - {None}:
-                parents = getattr(self.model, name).get_queryset().filter(pk__in=ids)
+                parents = apps.get_model("flows_cms", name).objects.filter(pk__in=ids)
                 owners |= models.Q(pk__in=parents.values(onward or "pk"))
         Flow.objects.filter(owners).touch()
 

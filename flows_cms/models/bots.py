@@ -112,7 +112,9 @@ class Report(models.Model):
         verbose_name = _("bot")
         verbose_name_plural = _("bots")
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["bot", "label"], name="flows_cms_report")]
+        constraints = [
+            models.UniqueConstraint(fields=["bot", "label"], name="flows_cms_report_label")
+        ]
 
     def __str__(self) -> str:
         return f"{self.bot} ({self.label})"
