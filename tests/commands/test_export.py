@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,12 @@ def test_the_draft_goes_to_standard_output_as_yaml_with_its_notes(manage):
     ran = manage("flows_export", "orders")
     assert ran.out.startswith("# Takes an order by phone.\n")
     assert FlowConfig.from_yaml(ran.out) == FlowConfig.from_file(ORDERS)
+
+
+def test_standard_output_is_utf_8_in_any_locale(manage, flow):
+    reword(flow, "Grüß ☎")
+    sys.stdout.reconfigure(encoding="ascii")
+    assert "Grüß ☎" in manage("flows_export", "orders").out
 
 
 @pytest.mark.parametrize("at", ["1", "production"])

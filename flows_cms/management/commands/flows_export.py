@@ -1,3 +1,5 @@
+import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,9 @@ class Command(FlowCommand):
             output.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             if output is None:
+                if isinstance(sys.stdout, TextIOWrapper):
+                    # Redirected output is a flow file, which is UTF-8 whatever the locale.
+                    sys.stdout.reconfigure(encoding="utf-8")
                 self.stdout.write(text, ending="")
             else:
                 path = _file_in(output, name, format) if output.is_dir() else output
