@@ -41,7 +41,10 @@ async def report(cms: FlowClient) -> None:
     """Tell the CMS what this code offers. Calls go on whether or not that works."""
     try:
         await cms.report(
-            handlers, session_facts=handlers.SESSION_FACTS, action_types=handlers.ACTION_TYPES
+            handlers,
+            session_facts=handlers.SESSION_FACTS,
+            action_types=handlers.ACTION_TYPES,
+            state_writes=handlers.STATE_WRITES,
         )
     except ClientError as error:
         logging.warning("The bot's tools were not reported. %s", error)

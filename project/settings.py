@@ -106,6 +106,7 @@ FLOWS_CMS = {
             "HANDLERS": ["project.examples.handlers"],
             "SESSION_FACTS": list(handlers.SESSION_FACTS),
             "ACTION_TYPES": list(handlers.ACTION_TYPES),
+            "STATE_WRITES": handlers.STATE_WRITES,
         }
     }
 }

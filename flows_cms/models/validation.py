@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # A flow is built one row at a time, and cannot avoid passing through these.
 HALF_BUILT = ("no_nodes", "unused_subflow")
+
+_unsaved_ids = count(2**63)
 
 
 @dataclass(slots=True)
@@ -83,8 +86,8 @@ def as_row(instance: Model) -> Any:
 
 
 def _id(instance: Model) -> int:
-    # An unsaved row needs an id of its own, which no stored row has.
-    return int(instance.pk or 2**63 + id(instance))
+    # An unsaved row needs an id that no stored row has, and that sorts as its real one will.
+    return int(instance.pk or vars(instance).setdefault("_unsaved_id", next(_unsaved_ids)))
 
 
 def _laid_over(stored: Rows, edit: Edit) -> Rows:

@@ -1,6 +1,5 @@
 """What the demo puts in its database. Each part is made only if it is missing."""
 
-import json
 import secrets
 from io import StringIO
 from pathlib import Path
@@ -9,15 +8,32 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from flows_cms.core.placeholders import keys
 from flows_cms.models import PRODUCTION, ApiKey, Flow
 from flows_cms.models.bots import key_digest
 
 from ..environment import DATA_DIR
-from ..examples.handlers import SESSION_FACTS
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "flows"
 BOT = "demo"
 FIRST_FLOW = "bike_repair"
+SAMPLE_VALUES = {
+    "shop_name": "Spoke & Sprocket",
+    "opening_hours": "nine to six, Tuesday to Saturday",
+    "caller.first_name": "Sam",
+    "caller.phone": "555 0142",
+    "contact_phone": "555 0199",
+    "hire.days": 3,
+    "hire.kind": "city",
+    "hire.total": 54,
+    "repair.job": "brakes",
+    "repair.price": 35,
+    "slot.day": "Friday",
+    "slot.time": "eleven o'clock",
+    "ticket.bike": "blue tourer",
+    "ticket.total": 55,
+    "turnaround": "two working days",
+}
 
 # The database holds only their hashes, so these are kept to be shown on the next run.
 PASSWORD_FILE = DATA_DIR / "demo-password"
@@ -46,7 +62,10 @@ Press Ctrl-C to stop. Your edits are kept in {DATA_DIR}.
 
 def _load_examples() -> None:
     call_command("flows_import", EXAMPLES, bot=BOT, publish=PRODUCTION, stdout=StringIO())
-    Flow.objects.touch(sample_values=json.dumps(SESSION_FACTS))
+    for flow in Flow.objects.all():
+        used = keys(flow.draft().served.body)
+        flow.sample_values = {key: SAMPLE_VALUES[key] for key in used if key in SAMPLE_VALUES}
+        flow.save()
 
 
 def _password() -> str:

@@ -1,5 +1,7 @@
 """Two people with the same page open."""
 
+from django.db.models import F
+
 from flows_cms.models import KeptDraft, Message, Node
 
 from ..drafts import exported
@@ -59,6 +61,19 @@ def test_people_on_different_nodes_do_not_collide(ada, bob, flow):
     assert mine.submit({"messages-0-content": "Mine."}).saved
     assert home.submit(notes="Mine too.").saved
     assert exported(flow)["nodes"]["confirm"]["functions"][0]["transition_to"] == "farewell"
+
+
+def test_duplicating_another_node_does_not_make_a_page_stale(ada, bob, flow):
+    ada.open(node_url("confirm")).add("messages", content="Third.").submit()
+    mine = ada.open(node_url("confirm"))
+    bob.client.post(url("node_duplicate", node_id("greet")))
+    assert mine.submit({"messages-2-content": "Mine."}).saved
+
+
+def test_editing_one_row_keeps_the_order_of_rows_with_gaps(ada, flow):
+    Message.objects.filter(node__name="confirm").update(position=F("position") + 10)
+    ada.open(node_url("confirm")).submit({"messages-1-content": "Second."})
+    assert contents(flow)[1] == "Second."
 
 
 def test_the_flow_page_is_guarded_too(ada, bob, flow):

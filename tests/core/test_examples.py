@@ -20,6 +20,7 @@ def test_an_example_has_no_problem(slug, version):
         handlers,
         session_facts=list(handlers.SESSION_FACTS),
         action_types=handlers.ACTION_TYPES,
+        state_writes=handlers.STATE_WRITES,
         pipecat_version=version,
     )
     assert all_problems(FlowConfig.from_file(FLOWS / f"{slug}.yaml"), manifest) == []

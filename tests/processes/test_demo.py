@@ -7,8 +7,6 @@ import sys
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from project.examples.handlers import SESSION_FACTS
-
 from .deployment import EXAMPLES, ROOT, Endpoint, environment, python
 from .staff import Staff
 
@@ -49,7 +47,8 @@ def test_the_demo_works_as_printed_and_keeps_edits_when_run_again(tmp_path):
         assert follow_instructions(first)["initial_node"] == "welcome"
     assert not (tmp_path / "real").exists()
     flows = json.loads(manage("dumpdata", "flows_cms.Flow"))
-    assert [json.loads(flow["fields"]["sample_values"]) for flow in flows] == [SESSION_FACTS] * 3
+    samples = [json.loads(flow["fields"]["sample_values"]) for flow in flows]
+    assert [values["shop_name"] for values in samples] == ["Spoke & Sprocket"] * 3
 
     other = EXAMPLES / "repair_status.yaml"
     manage("flows_import", other, "--slug=bike_repair", "--replace", "--publish")

@@ -173,9 +173,12 @@ class PartFormSet(forms.BaseFormSet):  # type: ignore[type-arg]
     """Matches forms to rows by id, so it copes with rows that others added or deleted meanwhile."""
 
     def __init__(
-        self, *, rows: Iterable[Model], new_row: Callable[[], Model], shown: Values, **options: Any
+        self, *, rows: Iterable[Any], new_row: Callable[[], Model], shown: Values, **options: Any
     ) -> None:
         self.rows = {str(row.pk): row for row in rows}
+        # Stored positions may have gaps, which others' work can close without changing the order.
+        for index, row in enumerate(self.rows.values()):
+            row.position = index
         self.new_row, self.shown = new_row, shown
         super().__init__(**options)
 
@@ -199,6 +202,12 @@ class PartFormSet(forms.BaseFormSet):  # type: ignore[type-arg]
 
     def stored(self) -> dict[str, Values]:
         return {f"{self.prefix}:{pk}": self.form.read(row) for pk, row in self.rows.items()}
+
+    def save_order(self) -> None:
+        """Store every row's position, if any one row's has been stored."""
+        if self.rows and any(form.is_wanted() for form in self):
+            rows = [row for row in self.rows.values() if row.pk]
+            type(self.new_row())._default_manager.bulk_update(rows, ["position"])
 
     def in_order(self) -> list[Any]:
         """The forms as the person arranged them, when the page is shown again."""

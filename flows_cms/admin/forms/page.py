@@ -164,6 +164,8 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
             row.delete()
         for row in self.edit.saved:
             row.save()
+        for formset in self.formsets.values():
+            formset.save_order()
 
     def summary(self) -> str:
         """What was changed, for the admin's log."""
