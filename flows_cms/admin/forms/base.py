@@ -21,7 +21,7 @@ from ...models.validation import Edit
 from ...permissions import Access
 from ..places import anchor
 from .choices import Choices
-from .widgets import Options
+from .widgets import Hidden, Options
 
 Values = dict[str, Any]
 
@@ -109,10 +109,8 @@ def require(values: Values, *names: str) -> None:
 class PartForm(RowForm, forms.Form):
     """One row in a list of messages, functions or actions."""
 
-    id = forms.IntegerField(required=False, widget=forms.HiddenInput)
-    position = forms.IntegerField(
-        required=False, min_value=0, max_value=2**30, widget=forms.HiddenInput
-    )
+    id = forms.IntegerField(required=False, widget=Hidden)
+    position = forms.IntegerField(required=False, min_value=0, max_value=2**30, widget=Hidden)
     row_template: ClassVar[str]
 
     def __init__(

@@ -15,7 +15,7 @@ from ...core.served import compact_json
 from ...core.storable import parse_json
 from ...models.fields import validate_text
 from ...serializer import parse_mapping
-from .widgets import Options, RowsWidget, Select
+from .widgets import Line, Options, RowsWidget, Select
 
 TextRows = list[dict[str, str]]
 
@@ -28,6 +28,8 @@ def like(model: type[Model], name: str) -> dict[str, Any]:
 
 class Text(forms.CharField):
     """Keeps the edges of text, and undoes the CRLF that a browser makes of every line break."""
+
+    widget: Any = Line
 
     def __init__(self, *, strip: bool = False, required: bool = False, **options: Any) -> None:
         super().__init__(strip=strip, required=required, **options)
@@ -43,7 +45,7 @@ class Text(forms.CharField):
 class Choice(Text):
     """One of the widget's options."""
 
-    widget: Any = Select
+    widget = Select
 
     def validate(self, value: str) -> None:
         if value not in self.widget.options.labels:

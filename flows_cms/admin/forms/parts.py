@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
@@ -23,7 +22,7 @@ from .fields import (
     to_pairs,
     write_mapping,
 )
-from .widgets import Options, Prose, Select
+from .widgets import Line, Options, Prose, Select
 
 KEEP_IN_CONTEXT = "append_text_to_context"
 
@@ -67,7 +66,7 @@ class FunctionForm(PartForm):
     )
     description = Text(widget=Prose(), **like(Function, "description"))
     branch_field = name_field(
-        widget=forms.TextInput({"data-suggest": "fields"}), **like(Function, "branch_field")
+        widget=Line({"data-suggest": "fields"}), **like(Function, "branch_field")
     )
     cases = Cases(label=_("Cases"), help_text=_("For each value of that field, where to go."))
     target = Choice(widget=Select(attrs={"data-targets": True}), **like(Function, "target"))
@@ -90,7 +89,7 @@ class FunctionForm(PartForm):
         self.offer("target", self.choices.targets)
         self.fields["cases"].targets = self.choices.targets  # type: ignore[attr-defined]
         if self.choices.review.bot.draft_manifest is None:
-            self.fields["tool"].widget = forms.TextInput()
+            self.fields["tool"].widget = Line()
         self.new_cases: list[Case] | None = None
 
     @classmethod
@@ -151,7 +150,7 @@ class ActionForm(PartForm):
     KEEP = {"": _("As usual (yes)"), "true": _("Yes"), "false": _("No")}
 
     kind = Choice(label=_("What it does"))
-    type = name_field(widget=forms.TextInput({"data-suggest": "types"}), **like(Action, "type"))
+    type = name_field(widget=Line({"data-suggest": "types"}), **like(Action, "type"))
     handler = name_field(widget=Select, **like(Action, "handler"))
     text = Text(
         label=_("Words to say"),
@@ -176,7 +175,7 @@ class ActionForm(PartForm):
         self.offer("handler", self.choices.handlers)
         self.offer("remembered", Options(self.KEEP.items()))
         if self.choices.review.bot.draft_manifest is None:
-            self.fields["handler"].widget = forms.TextInput()
+            self.fields["handler"].widget = Line()
 
     @classmethod
     def read(cls, row: Action) -> Values:

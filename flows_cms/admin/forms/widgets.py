@@ -1,4 +1,4 @@
-"""Widgets that stay quick when a page has hundreds of them."""
+"""Widgets that write their HTML directly, because a page can have a thousand of them."""
 
 from collections.abc import Iterable, Mapping
 from html import escape
@@ -6,8 +6,6 @@ from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.forms.utils import flatatt
-from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django_jsonform.widgets import JSONFormWidget
 
@@ -19,26 +17,44 @@ class Options:
         self.labels = {str(value): str(label) for value, label in choices}
         self._html = "".join(_option(value, label) for value, label in self.labels.items())
 
-    def html(self, selected: str) -> SafeString:
+    def html(self, selected: str) -> str:
         """A value that is not on offer is added, so that showing a row never changes it."""
         html = self._html if selected in self.labels else self._html + _option(selected, selected)
         tag = f'<option value="{escape(selected)}"'
-        return mark_safe(html.replace(f"{tag}>", f"{tag} selected>", 1))
+        return html.replace(f"{tag}>", f"{tag} selected>", 1)
 
 
 def _option(value: str, label: str) -> str:
     return f'<option value="{escape(value)}">{escape(label)}</option>'
 
 
+def _tag(tag: str, attrs: dict[str, Any], html: str | None = None) -> SafeString:
+    written = "".join(
+        f" {name}" if value is True else f' {name}="{escape(str(value))}"'
+        for name, value in attrs.items()
+        if value is not False and value is not None
+    )
+    return mark_safe(f"<{tag}{written}>" if html is None else f"<{tag}{written}>{html}</{tag}>")
+
+
 class Select(forms.Widget):
-    def __init__(self, options: Options | None = None, attrs: dict[str, Any] | None = None) -> None:
+    def __init__(self, attrs: dict[str, Any] | None = None) -> None:
         super().__init__(attrs)
-        self.options = options or Options(())
+        self.options = Options(())
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        attributes = flatatt(self.build_attrs(self.attrs, attrs))
-        options = self.options.html(str(value or ""))
-        return format_html('<select name="{}"{}>{}</select>', name, attributes, options)
+        attrs = {"name": name} | self.build_attrs(self.attrs, attrs)
+        return _tag("select", attrs, self.options.html(str(value or "")))
+
+
+class Line(forms.TextInput):
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        own = {"type": self.input_type, "name": name, "value": value}
+        return _tag("input", own | self.build_attrs(self.attrs, attrs))
+
+
+class Hidden(Line):
+    input_type = "hidden"
 
 
 class Prose(forms.Textarea):
@@ -46,6 +62,11 @@ class Prose(forms.Textarea):
 
     def __init__(self, *, placeholders: bool = False, rows: int = 2) -> None:
         super().__init__({"rows": rows, "dir": "auto", "data-prompt": placeholders})
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        attrs = {"name": name} | self.build_attrs(self.attrs, attrs)
+        # A browser drops the first line break, which must not be the text's own.
+        return _tag("textarea", attrs, "\n" + escape(value or ""))
 
 
 class LargeText(forms.Textarea):
@@ -68,11 +89,6 @@ class RowsWidget(JSONFormWidget):  # type: ignore[misc]
         super().__init__(schema)
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        return format_html(
-            '<div class="django-jsonform-container"></div>'
-            '<textarea name="{}" data-rows="{}" hidden{}>{}</textarea>',
-            name,
-            self.schema,
-            flatatt(attrs or {}),
-            value,
-        )
+        attrs = {"name": name, "data-rows": self.schema, "hidden": True} | (attrs or {})
+        container = _tag("div", {"class": "django-jsonform-container"}, "")
+        return container + _tag("textarea", attrs, escape(value))
