@@ -3,16 +3,17 @@
 from collections import defaultdict
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
 from ..core.manifest import Manifest
 from ..models import Action, Flow, Function, Report, load_bots
+from ..permissions import Access
 from ..review import statuses
-from .base import BaseAdmin
+from .base import BaseAdmin, parameter
 
 FLOWS_SHOWN = 20
 
@@ -23,6 +24,7 @@ class BotAdmin(BaseAdmin):
         view = self.admin_site.admin_view
         return [
             path("", view(self.bots), name="flows_cms_report_changelist"),
+            path("<slug:name>/forget/", view(self.forget), name="flows_cms_bot_forget"),
             path("<slug:name>/", view(self.bot), name="flows_cms_bot"),
         ]
 
@@ -36,6 +38,19 @@ class BotAdmin(BaseAdmin):
         if not self.has_view_permission(request):
             raise PermissionDenied
         return self.page(request, "bots", title=_("Bots"), bots=load_bots().values())
+
+    def forget(self, request: HttpRequest, name: str) -> HttpResponse:
+        """Drop the report of a deployment that no longer exists."""
+        if not (self.has_view_permission(request) and Access(request.user).keys):
+            raise PermissionDenied
+        label = parameter(request, "label")
+        if (report := load_bots([name])[name].reports.get(label)) is None:
+            raise Http404
+        if request.method != "POST":
+            return self.page(request, "forget", title=_("Forget this report"), report=report)
+        report.delete()
+        messages.success(request, _("The report has been forgotten."))
+        return HttpResponseRedirect(self.url("report_changelist"))
 
     def bot(self, request: HttpRequest, name: str) -> HttpResponse:
         if not self.has_view_permission(request):

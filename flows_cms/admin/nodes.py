@@ -8,6 +8,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -131,9 +132,14 @@ class NodeAdmin(FlowPartAdmin, PageAdmin):
     def in_the_way(self, row: Node) -> list[str]:
         draft = review(row.flow)
         key = draft.draft.key(row.pk)
-        reasons = [
-            _("'%(source)s' leads here (%(via)s).")
-            % {"source": link.source or _("any node"), "via": link_label(link)}
+        places = Places(self.admin_site, row.flow, draft.draft)
+        reasons: list[str] = [
+            format_html(
+                '<a href="{}">{}</a>',
+                places.node(link.source) or self.url("flow_change", row.flow_id),
+                _("'%(source)s' leads here (%(via)s).")
+                % {"source": link.source or _("any node"), "via": link_label(link)},
+            )
             for link in draft.routes.incoming.get(key, ())
             if link.source != key and (link.function or key.subflow is None)
         ]

@@ -12,7 +12,13 @@ from ..conftest import ORDERS
 from ..drafts import exported, reword
 from .staff import everything_stored, url
 
-INCLUDING = b"initial_node: a\nnodes:\n  a:\n    role_message: !include prompts/role.txt\n    task_messages: []\n"
+INCLUDING = b"""\
+initial_node: a
+nodes:
+  a:
+    role_message: !include prompts/role.txt
+    task_messages: []
+"""
 
 
 def upload(staff, *files, **fields):

@@ -151,12 +151,12 @@ def test_a_flow_with_no_nodes_and_an_unknown_bot_says_what_to_do(ada):
 @pytest.mark.parametrize("junk", ["\0", "9" * 30, "-1", "²", "kept:x", "A b", "[1]"])
 def test_nonsense_in_a_request_is_never_a_server_error(ada, flow, junk):
     publish(flow)
-    names = (
-        "at old new label node q page tab flow subflow step steps next pending shown status".split()
-    )
+    some = ["at", "new", "node", "page", "flow"]
+    names = [*some, "old", "label", "q", "tab", "subflow", "step", "steps", "next", "pending"]
+    names += ["shown", "status"]
     paths = [path.partition("?")[0] for path in every_page(flow) if "delete" not in path]
     paths += [url(f"flow_{name}", flow.pk) for name in ("restore", "export", "unpublish")]
     for path in [*paths, url("flow_import"), url("node_quick_add"), url("subflow_add")]:
-        for fields in (dict.fromkeys(names, junk), dict.fromkeys(names[:9:2], junk)):
+        for fields in (dict.fromkeys(names, junk), dict.fromkeys(some, junk)):
             for send in (ada.client.get, ada.client.post):
                 assert send(path, fields).status_code < 500

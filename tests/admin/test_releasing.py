@@ -141,3 +141,20 @@ def test_a_key_is_shown_once_and_works_until_it_is_revoked(ada, flow):
     assert bot.get("/api/flows/orders/").status_code == 200
     asking.submit()
     assert bot.get("/api/flows/orders/").status_code == 401
+
+
+def test_a_version_that_was_only_on_staging_is_not_offered_as_a_rollback(ada, flow):
+    publish(flow, "staging")
+    reword(flow, "A hotfix.")
+    publish(flow)
+    assert "Roll" not in ada.open(url("flow_history", flow.pk)).text
+    assert "Promote version 1" in ada.open(url("flow_publish", flow.pk, at=1)).text
+
+
+def test_a_retired_deployments_report_can_be_forgotten(ada, writer, flow):
+    report("production", without=["place_order"])
+    forget = url("bot_forget", "shop", label="production")
+    assert writer.client.post(forget).status_code == 403
+    assert forget in ada.open(url("bot", "shop")).links
+    ada.open(forget).submit()
+    assert publish(flow).moved

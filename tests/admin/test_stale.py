@@ -101,3 +101,13 @@ def test_a_page_from_before_a_new_secret_key_asks_first(ada, flow):
     refused = page.submit(notes="Mine", shown=page.fields["shown"] + "x")
     assert not refused.saved
     assert go_ahead(refused).saved
+
+
+def test_words_typed_in_a_row_whose_kind_changed_are_not_dropped(ada, bob, flow):
+    mine = ada.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit(
+        {"pre_actions-0-kind": "function", "pre_actions-0-handler": "log_call"}
+    )
+    page = go_ahead(mine.submit({"pre_actions-0-text": "Mine."}))
+    assert "another kind" in page.errors_at("pre_actions-0-text")
+    assert page.fields["pre_actions-0-text"] == "Mine."

@@ -23,7 +23,7 @@ def open_as(chromium, live_server, shop):
     contexts, faults = [], []
 
     def on_console(message):
-        if message.type == "error" and not message.location["url"].endswith("favicon.ico"):
+        if message.type == "error":
             faults.append(message.text)
 
     def on_request(request):

@@ -145,6 +145,42 @@ def test_a_stale_tab_is_refused_and_can_go_ahead(open_as, flow):
     assert (node.role_message, node.notes) == ("New Role message", "New Notes")
 
 
+def test_going_back_after_a_save_shows_the_saved_rows(page, flow):
+    page.goto(node_url("confirm"))
+    functions = page.locator("[data-prefix=functions]")
+    functions.get_by_role("button", name="Move down").first.click()
+    page.locator("[data-prefix=messages]").get_by_label("Remove").first.check()
+    save(page)
+    saved = exported(flow)
+    page.go_back()
+    page.get_by_label("Notes").fill("Only this.")
+    save(page)
+    assert exported(flow) == saved
+
+
+def test_text_is_handed_back_after_a_save_that_ended_at_the_login_page(page, flow):
+    page.goto(node_url("goodbye"))
+    page.get_by_label("Message", exact=True).fill("An hour of work.")
+    cookies = page.context.cookies()
+    page.context.clear_cookies(name="sessionid")
+    press(page, "Save")
+    page.wait_for_url("**/login/**")
+    page.context.add_cookies(cookies)
+    page.goto(node_url("goodbye"))
+    expect(page.locator("[data-rescued]")).to_contain_text("An hour of work.")
+
+
+def test_a_label_that_was_typed_but_not_chosen_holds_the_publish_back(page, flow):
+    page.goto(url("flow_publish", flow.pk))
+    page.get_by_label("Another label").fill("beta")
+    expect(page.get_by_role("button", name="Publish to production")).to_be_disabled()
+    press(page, "Switch")
+    page.get_by_role("button", name="Publish to beta").dblclick()
+    expect(page.locator(".messagelist li")).to_have_text(
+        ["Version 1 is live on beta. New calls use it from now on."]
+    )
+
+
 def test_a_node_with_hundreds_of_functions_saves(page):
     moves = [
         {"name": f"go_{n}", "transition_only": True, "description": "Go.", "transition_to": "only"}

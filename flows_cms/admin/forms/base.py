@@ -136,6 +136,15 @@ class PartForm(RowForm, forms.Form):
     def write(self, row: Any, values: Values, changed: set[str]) -> None:
         if not row.pk and not self.may_add:
             raise ValidationError(_("This row has been deleted. Copy any text that you need."))
+        if self.stored.get("kind") != self.initial.get("kind"):
+            unused = [
+                n
+                for n in changed
+                if values["kind"] not in self.kinds.get(n, values["kind"]).split()
+            ]
+            message = _("This row is now of another kind, which has no place for this. Copy it.")
+            if unused:
+                raise ValidationError(dict.fromkeys(unused, message))
         if values["position"] is not None:
             row.position = values["position"]
 

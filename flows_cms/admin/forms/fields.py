@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.core.validators import ProhibitNullCharactersValidator
 from django.db.models import Model
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -33,7 +34,9 @@ class Text(forms.CharField):
 
     def __init__(self, *, strip: bool = False, required: bool = False, **options: Any) -> None:
         super().__init__(strip=strip, required=required, **options)
-        self.validators = [validate_text, *options.get("validators", ())]
+        # validate_text says the same as Django's check for NUL, in plainer words.
+        others = (v for v in self.validators if not isinstance(v, ProhibitNullCharactersValidator))
+        self.validators = [validate_text, *others]
 
     def to_python(self, value: Any) -> str:
         return str(super().to_python(value)).replace("\r\n", "\n").replace("\r", "\n")

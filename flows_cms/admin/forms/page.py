@@ -111,7 +111,7 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
         refused = self.is_stale and not self.goes_ahead
         super().full_clean()
         if refused:
-            message = _("Nothing was saved, because this was changed after you opened the page.")
+            message = _("Somebody changed this after you opened the page.")
             self.add_error(None, ValidationError(message, code="stale"))
 
     def clean(self) -> dict[str, Any]:
@@ -119,9 +119,20 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
             for form in self.row_forms():
                 form.add_to(self.edit)
             self.instance.edit = self.edit
-        else:
-            self.add_error(None, _("Nothing was saved. Your text is still on this page."))
         return super().clean()
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and all(rows.is_valid() for rows in self.formsets.values())
+
+    def all_errors(self) -> list[tuple[str, str]]:
+        """Every error on the page, each with the id of its control if it has one."""
+        if not self.is_bound:
+            return []
+        found = [("", text) for rows in self.formsets.values() for text in rows.non_form_errors()]
+        for form in [self, *(row for row in self.row_forms() if not row.is_removed)]:
+            found += (("", text) for text in form.non_field_errors())
+            found += ((f.auto_id, f"{f.label}: {text}") for f in form for text in f.errors)
+        return [(anchor, str(text)) for anchor, text in found]
 
     def add_error(self, field: str | None, error: Any) -> None:
         """Put each of ``clean()``'s refusals beside the field at fault, in whichever row it is."""
@@ -133,7 +144,6 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
                 if isinstance(one, Refusal) and (form := forms_by_row.get(id(one.row))):
                     at = form_field(one.row, one.field)
                     form.add_error(at if at in form.fields else None, one)
-                    self.add_error(None, one)
                 else:
                     super().add_error(name if name in self.fields else None, one)
         return None

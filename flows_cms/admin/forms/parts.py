@@ -155,7 +155,10 @@ class ActionForm(PartForm):
     text = Text(
         label=_("Words to say"),
         widget=Prose(placeholders=True),
-        help_text=_("Spoken exactly as written. A goodbye is optional, and takes no placeholders."),
+        help_text=_(
+            "Spoken exactly as written. To end the call, words are optional and take no "
+            "placeholders."
+        ),
     )
     remembered = Choice(label=_("The LLM remembers saying it"))
     extras = Pairs(**like(Action, "extras"))

@@ -55,7 +55,7 @@ class HistoryPage(FlowPage):
         }
         tab = self.parameter("tab") if self.parameter("tab") in tabs else "versions"
         labels = list(flow.labels.with_versions())
-        target = self.access.publish and self.default_label
+        target = self.default_label if self.access.publish else ""
         return self.render(
             "history",
             title=_("History"),
@@ -65,6 +65,7 @@ class HistoryPage(FlowPage):
             labels=labels,
             movable=[label for label in labels if self.access.may_move(label.name)],
             target=target,
+            been_live=set(flow.moves.filter(label=target).values_list("version", flat=True)),
             live=next((label.version for label in labels if label.name == target), None),
         )
 
@@ -102,7 +103,7 @@ class RestorePage(SourcePage):
     def post(self, request: HttpRequest) -> HttpResponse:
         source = self._chosen()
         if source.row and editing.restore(source.row, editor(request)):
-            message = _("Restored %s. The draft that it replaced is kept in the history.")
+            message = _("Restored %s, and kept the draft that it replaced in the history.")
             self.admin.log_change(request, self.flow, _("Restored %s.") % source.title)
         else:
             message = _("The draft was already the same as %s.")

@@ -97,7 +97,7 @@ class PublishPage(LabelPage):
         labels = [PRODUCTION, STAGING, *self.review.bot.reports, *map(str, self.flow.labels.all())]
         return self.render(
             "publish",
-            title=self._title(live),
+            title=self._title(),
             form=form,
             label=label,
             labels=[name for name in dict.fromkeys([*labels, label]) if self.access.may_move(name)],
@@ -111,14 +111,14 @@ class PublishPage(LabelPage):
             **self.paged(found, self.places),
         )
 
-    def _title(self, live: Version | None) -> str:
+    def _title(self) -> str:
         names: dict[str, Any] = {
             "label": self.label,
             "number": self.version and self.version.number,
         }
         if self.version is None:
             return _("Publish to %(label)s") % names
-        if live and self.version.number < live.number:
+        if self.version.moves.filter(label=self.label).exists():
             return _("Roll %(label)s back to version %(number)d") % names
         return _("Promote version %(number)d to %(label)s") % names
 
