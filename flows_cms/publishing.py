@@ -7,6 +7,7 @@ from functools import partial
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from .core.collector import collector_paused
 from .core.parts import FlowDraft
 from .core.problems import FlowError, FlowProblem, ProblemsError, errors
 from .core.validation import all_problems, stage_problems
@@ -51,6 +52,7 @@ def review_token(digest: str, live: Version | None) -> str:
     return f"{digest}:{live.number if live else ''}"
 
 
+@collector_paused()
 def problems_of_move(version: Version, bot: Bot, label: str) -> list[FlowProblem]:
     """What pointing ``label`` at an existing version would find."""
     manifest = bot.manifest_for(label)
@@ -61,6 +63,7 @@ def problems_of_move(version: Version, bot: Bot, label: str) -> list[FlowProblem
     return check(FlowDraft.model_validate_json(version.body), manifest)
 
 
+@collector_paused()
 @transaction.atomic
 def publish(
     flow: Flow,

@@ -14,6 +14,7 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from .caching import BoundedCache
+from .core.collector import collector_paused
 from .core.diff import Change, changes
 from .core.manifest import Manifest
 from .core.parts import FlowDraft, NodeKey
@@ -36,6 +37,7 @@ class Review:
         self._changes: tuple[str, list[Change]] | None = None
 
     @cached_property
+    @collector_paused()
     def problems(self) -> list[FlowProblem]:
         """Errors first."""
         found = self.draft.problems + all_problems(self.draft.flow, self.bot.draft_manifest)
@@ -44,6 +46,7 @@ class Review:
         return sorted(found, key=lambda problem: problem.severity)
 
     @cached_property
+    @collector_paused()
     def routes(self) -> Routes:
         return Routes(self.draft.flow)
 
@@ -113,6 +116,7 @@ def no_manifest(bot: str, label: str = "LABEL") -> FlowProblem:
     return FlowProblem("unknown_bot", message % {"bot": bot, "label": label})
 
 
+@collector_paused()
 def review(flow: Flow) -> Review:
     """The review of a flow's draft as it is now, however long ago ``flow`` was read."""
     revision, name = _stamps([flow])[flow.pk]
@@ -138,6 +142,7 @@ def status(flow: Flow, draft: Review) -> Status:
     return _statuses([flow], {flow.pk: _summary(draft)}, {flow.bot: draft.bot})[flow.pk]
 
 
+@collector_paused()
 def statuses(flows: Collection[Flow]) -> dict[int, Status]:
     """The status of many flows by id, in the same few queries however many there are."""
     bots = load_bots({flow.bot for flow in flows})
@@ -149,6 +154,7 @@ def statuses(flows: Collection[Flow]) -> dict[int, Status]:
     return _statuses(flows, summaries, bots)
 
 
+@collector_paused()
 def version_problems(body: str, manifest: Manifest) -> list[FlowProblem]:
     return all_problems(FlowDraft.model_validate_json(body), manifest)
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from django.core import serializers
 from django.db import transaction
+from django.test import TestCase
 
 from flows_cms.core import FlowConfig
 from flows_cms.core.inspection import build_manifest
@@ -59,8 +60,9 @@ def report(label, without=(), **options):
 
 
 def load_as_fixture(row):
-    for loaded in serializers.deserialize("json", serializers.serialize("json", [row])):
-        loaded.save()
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        for loaded in serializers.deserialize("json", serializers.serialize("json", [row])):
+            loaded.save()
 
 
 @contextmanager

@@ -51,14 +51,6 @@ class Branch(Part):
         return {case_key(value): target for value, target in cases.items()}
 
 
-class Exit(NamedTuple):
-    """One way on from a function. ``path`` starts at the function."""
-
-    target: str
-    case: str | None
-    path: Path
-
-
 class Function(Part):
     """Something the LLM may call: one of the bot's tools, or a plain move to another node."""
 
@@ -89,20 +81,14 @@ class Function(Part):
     transition_to: str | Branch | None = None
     metadata: dict[str, JsonValue] | None = None
 
-    def exits(self) -> list[Exit]:
-        """Where it can lead. A plain target and a branch's default have no ``case``."""
+    def exits(self) -> list[tuple[str | None, str]]:
+        """Each case with where it leads. A plain target and a branch's default have no case."""
         to = self.transition_to
         if to is None:
             return []
         if isinstance(to, str):
-            return [Exit(to, None, ("transition_to",))]
-        exits = [
-            Exit(target, case, ("transition_to", "cases", case))
-            for case, target in to.cases.items()
-        ]
-        if to.default:
-            exits.append(Exit(to.default, None, ("transition_to", "default")))
-        return exits
+            return [(None, to)]
+        return [*to.cases.items(), (None, to.default)] if to.default else [*to.cases.items()]
 
 
 class Action(Part):
@@ -160,10 +146,10 @@ class Subflow(Part):
     @property
     def returns(self) -> bool:
         return any(
-            way.target == RETURN
+            target == RETURN
             for node in self.nodes.values()
             for function in node.functions
-            for way in function.exits()
+            for _case, target in function.exits()
         )
 
 

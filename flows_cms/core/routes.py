@@ -33,7 +33,7 @@ class Routes:
         for owner, _position, function in flow.offers():
             subflow = owner.subflow if owner else None
             branches = isinstance(function.transition_to, Branch)
-            for name, case, _path in function.exits():
+            for case, name in function.exits():
                 target = None if subflow is not None and name == RETURN else NodeKey(subflow, name)
                 self._add(Link(owner, target, function.name, case, branches and case is None))
 

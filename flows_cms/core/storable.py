@@ -74,7 +74,7 @@ def too_many_digits() -> str:
 def parse_json(text: str) -> Any:
     """The value of JSON text. Raises ``FlowError`` for duplicate keys and unstorable values."""
     try:
-        value = json.loads(text, object_pairs_hook=_without_duplicates)
+        value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         message = _("This is not valid JSON at line %(line)d, column %(column)d: %(reason)s.")
         details = {"line": error.lineno, "column": error.colno, "reason": error.msg}
@@ -95,3 +95,6 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise FlowError(_("The key %r is given twice. Rename or remove one.") % key)
         mapping[key] = value
     return mapping
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates)

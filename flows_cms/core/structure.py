@@ -141,12 +141,14 @@ def _function(flow: FlowDraft, offer: Offer) -> Problems:
 
     subflow = offer.owner.subflow if offer.owner else None
     nodes = flow.nodes if subflow is None else flow.flows[subflow].nodes
-    for way in function.exits():
-        if way.target in nodes or (subflow is not None and way.target == RETURN):
+    for case, target in function.exits():
+        if target in nodes or (subflow is not None and target == RETURN):
             continue
         if subflow is None:
             message = _("%(function)s leads to '%(target)s', which is not a node of the main flow.")
         else:
             message = _("%(function)s leads to '%(target)s', which is not a node of its subflow.")
-        message %= {"function": offer.describe(), "target": way.target}
-        yield offer.problem("unknown_target", message + did_you_mean(way.target, nodes), *way.path)
+        message %= {"function": offer.describe(), "target": target}
+        within = ("default",) if case is None else ("cases", case)
+        path = ("transition_to", *(within if isinstance(to, Branch) else ()))
+        yield offer.problem("unknown_target", message + did_you_mean(target, nodes), *path)

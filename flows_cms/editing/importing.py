@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from ..core.collector import collector_paused
 from ..core.parts import Document, FlowDraft, Notes
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.references import reference_problems
@@ -34,6 +35,7 @@ def slug_for(file_name: str) -> str:
     return file_name if slug_re.match(file_name) else slugify(file_name) or file_name
 
 
+@collector_paused()
 @transaction.atomic
 def import_flow(
     config: FlowDraft,

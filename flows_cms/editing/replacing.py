@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from ..core.collector import collector_paused
 from ..core.parts import NO_NOTES, FlowDraft
 from ..core.problems import FlowError, ProblemsError
 from ..core.storable import value_fault
@@ -26,6 +27,7 @@ class Match(NamedTuple):
     hits: list[Words]
 
 
+@collector_paused()
 def find(flows: QuerySet[Flow], search: Search) -> list[Match]:
     """The flows whose drafts hold the text, in the same few queries however many there are."""
     found = list(flows)

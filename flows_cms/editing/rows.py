@@ -13,8 +13,7 @@ from ..core.parts import ACTION_LISTS, RETURN, Document, NodeKey, Notes, documen
 from ..core.served import compact_json
 from ..models import Action, Case, Flow, Function, Message, Node, Subflow
 from ..serializer import Draft
-
-BATCH = 2000
+from .inserting import BATCH, insert
 
 Values = dict[str, Any]
 
@@ -39,18 +38,16 @@ class Table:
             stored = self.unclaimed.pop(key, None)
             ids.append(stored and stored.id)
             if stored is None:
-                new[index] = self.model(**values, **of_new_rows)
+                new[index] = values | of_new_rows
             elif any(getattr(stored, name, value) != value for name, value in values.items()):
                 changed.append(self.model(id=stored.id, **values, **of_new_rows))
-        manager = _unwatched(self.model)
         if changed:
             # An upsert is one plain statement, where bulk_update() builds a CASE for each row.
-            manager.bulk_create(
+            _unwatched(self.model).bulk_create(
                 changed, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=wanted[0]
             )
-        manager.bulk_create(new.values(), BATCH)
-        for index, row in new.items():
-            ids[index] = row.pk
+        for index, new_id in zip(new, insert(self.model, list(new.values())), strict=True):
+            ids[index] = new_id
         return ids
 
     def unclaimed_ids(self) -> list[int]:

@@ -11,13 +11,13 @@ from django.utils.translation import gettext_lazy as _
 
 from .fields import is_well_formed
 from .flow import Flow
-from .loading import TABLES
+from .loading import table_of
 from .validation import Edit, refuse_new_problems
 
 LAST = 1_000_000
 """The default position. Ties go by id, so a row with no position follows those before it."""
 
-PARENTS = {"flow", "node", "function"}
+PARENTS = {"flow", "flow_id", "node", "node_id", "function", "function_id"}
 
 R = TypeVar("R", bound="Row")
 
@@ -28,19 +28,18 @@ class RowQuerySet(models.QuerySet[R]):
     def touch_flows(self, arriving: Sequence[R] = ()) -> None:
         """Touch the flows that hold these rows, and those that the ``arriving`` rows will join."""
         owners = models.Q()
-        for lookup in TABLES[str(self.model._meta.model_name)][2]:
+        for lookup in table_of(self.model).lookups:
             owners |= models.Q(pk__in=self.values(lookup))
-            name, _sep, onward = lookup.partition("__")
-            if ids := {getattr(row, f"{name}_id") for row in arriving} - {None}:
-                parents = apps.get_model("flows_cms", name).objects.filter(pk__in=ids)
+            parent, _sep, onward = lookup.partition("__")
+            if ids := {getattr(row, f"{parent}_id") for row in arriving} - {None}:
+                parents = apps.get_model("flows_cms", parent).objects.filter(pk__in=ids)
                 owners |= models.Q(pk__in=parents.values(onward or "pk"))
         Flow.objects.filter(owners).touch()
 
     def update(self, **changes: Any) -> int:
         with transaction.atomic():
             self.touch_flows()
-            moving = PARENTS & {name.removesuffix("_id") for name in changes}
-            moved = list(self.values_list("pk", flat=True)) if moving else []
+            moved = list(self.values_list("pk", flat=True)) if PARENTS & changes.keys() else []
             count = super().update(**changes)
             self._among(moved).touch_flows()
         return count
@@ -112,5 +111,13 @@ class Row(models.Model):
         """Refuse what the assembled document could not show, such as two nodes with one name."""
 
 
-def _touch_flows(sender: type[Row], instance: Row, **kwargs: Any) -> None:
-    sender.objects.filter(pk=instance.pk).touch_flows([instance])
+def _touch_flows(sender: type[Row], instance: Row, raw: bool, **kwargs: Any) -> None:
+    if not raw:
+        sender.objects.filter(pk=instance.pk).touch_flows([instance])
+    # Finding each row's flow would take most of loaddata's time, so it touches them all, once.
+    elif all(hook[1] is not _touch_all for hook in transaction.get_connection().run_on_commit):
+        transaction.on_commit(_touch_all)
+
+
+def _touch_all() -> None:
+    Flow.objects.touch()

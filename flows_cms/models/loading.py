@@ -1,23 +1,38 @@
 """Reads drafts' rows as plain tuples, which is many times faster than building models."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.apps import apps
+from django.db.models import Model
 
+from ..core.collector import collector_paused
 from ..serializer import ActionRow, CaseRow, FunctionRow, MessageRow, NodeRow, Rows, SubflowRow
 
-TABLES: dict[str, tuple[str, Any, tuple[str, ...]]] = {
-    "subflow": ("subflows", SubflowRow, ("flow",)),
-    "node": ("nodes", NodeRow, ("flow",)),
-    "message": ("messages", MessageRow, ("node__flow",)),
-    "function": ("functions", FunctionRow, ("node__flow", "flow")),
-    "case": ("cases", CaseRow, ("function__node__flow", "function__flow")),
-    "action": ("actions", ActionRow, ("node__flow",)),
+
+class Table(NamedTuple):
+    """A model's list in ``Rows``, its tuple, and the lookups that lead to its flow."""
+
+    name: str
+    row_type: Any
+    lookups: tuple[str, ...]
+
+
+TABLES = {
+    "subflow": Table("subflows", SubflowRow, ("flow",)),
+    "node": Table("nodes", NodeRow, ("flow",)),
+    "message": Table("messages", MessageRow, ("node__flow",)),
+    "function": Table("functions", FunctionRow, ("node__flow", "flow")),
+    "case": Table("cases", CaseRow, ("function__node__flow", "function__flow")),
+    "action": Table("actions", ActionRow, ("node__flow",)),
 }
-"""For each model: its list in ``Rows``, its tuple, and the lookups that lead to its flow."""
 
 
+def table_of(model: type[Model]) -> Table:
+    return TABLES[str(model._meta.model_name)]
+
+
+@collector_paused()
 def load_rows(flow_ids: Collection[int]) -> dict[int, Rows]:
     """The rows of any number of flows, in one query for each table."""
     flows = {flow_id: Rows() for flow_id in flow_ids}

@@ -9,18 +9,21 @@ from typing import TYPE_CHECKING, Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model
 
+from ..core.collector import collector_paused
 from ..core.problems import FlowProblem
 from ..core.validation import stage_problems
 from ..serializer import AnyRow, CaseRow, Draft, FunctionRow, Rows
 from .bots import load_bots
 from .fields import JSONText
-from .loading import TABLES, load_rows
+from .loading import TABLES, load_rows, table_of
 
 if TYPE_CHECKING:
     from .flow import Flow
 
 # A flow is built one row at a time, and cannot avoid passing through these.
 HALF_BUILT = ("no_nodes", "unused_subflow")
+# The two stages ask of these fields only whether they are empty.
+PROSE = ("role_message", "notes", "content", "description")
 
 _unsaved_ids = count(2**63)
 
@@ -41,6 +44,7 @@ class Refusal(ValidationError):
         self.row, self.field = row, field
 
 
+@collector_paused()
 def refuse_new_problems(
     subject: Model, flow: "Flow", edit: Edit, *, previous_bot: str | None = None
 ) -> None:
@@ -48,6 +52,8 @@ def refuse_new_problems(
 
     Those at a field of ``subject`` are filed under that field.
     """
+    if previous_bot in (None, flow.bot) and _only_rewords(edit):
+        return
     stored = load_rows([flow.pk])[flow.pk] if flow.pk else Rows()
     after = Draft(_laid_over(stored, edit))
     problems = [found for found in _problems(after, flow.bot) if found.code not in HALF_BUILT]
@@ -70,7 +76,7 @@ def refuse_new_problems(
 
 def as_row(instance: Model) -> Any:
     """The serializer's tuple for a model instance, saved or not."""
-    row_type = TABLES[str(instance._meta.model_name)][1]
+    row_type = table_of(type(instance)).row_type
     values = []
     for name in row_type._fields:
         column: Any = instance._meta.get_field(name)
@@ -88,6 +94,20 @@ def as_row(instance: Model) -> Any:
 def _id(instance: Model) -> int:
     # An unsaved row needs an id that no stored row has, and that sorts as its real one will.
     return int(instance.pk or vars(instance).setdefault("_unsaved_id", next(_unsaved_ids)))
+
+
+def _only_rewords(edit: Edit) -> bool:
+    """Whether the edit cannot change the stages' verdict, so that the flow need not be read."""
+    for row in edit.saved:
+        stored = type(row)._base_manager.filter(pk=row.pk).first()
+        if stored is None or _without_prose(stored) != _without_prose(row):
+            return False
+    return not edit.deleted
+
+
+def _without_prose(instance: Model) -> list[object]:
+    values = as_row(instance)._asdict()
+    return ["…" if value and name in PROSE else value for name, value in values.items()]
 
 
 def _laid_over(stored: Rows, edit: Edit) -> Rows:

@@ -178,7 +178,7 @@ def lacking(config, key, *, hopeful):
         onward = []
         for function in config.global_functions + here.functions:
             is_global = function in config.global_functions
-            names = [way.target for way in function.exits()]
+            names = [target for _case, target in function.exits()]
             steps = [graph.enter(n) if is_global else graph.follow(step, n) for n in names]
             if function.transition_only or WRITERS.get(function.name) != key:
                 onward += steps

@@ -57,8 +57,8 @@ def _leaves(key: NodeKey, function: Function) -> bool:
     # One that only moves on is meant to leave, even while it has no target yet.
     if function.transition_only and function.transition_to is None:
         return True
-    return any(way.target != key.name for way in function.exits())
+    return any(target != key.name for _case, target in function.exits())
 
 
 def _targets(functions: Iterable[Function]) -> set[str]:
-    return {way.target for function in functions for way in function.exits()}
+    return {target for function in functions for _case, target in function.exits()}
