@@ -1,0 +1,21 @@
+"""The tools that the generated flows use."""
+
+
+async def look_up(flow_manager, reference: str):
+    """Find a booking.
+
+    Args:
+        reference: The code on the caller's ticket.
+    """
+    flow_manager.state["reference"] = reference
+    return {"status": reference}, None
+
+
+async def take_note(flow_manager, text: str):
+    """Write down what the caller said.
+
+    Args:
+        text: The caller's words.
+    """
+    flow_manager.state["note"] = text
+    return {"saved": True}, None
