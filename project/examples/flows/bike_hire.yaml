@@ -22,7 +22,7 @@ nodes:
   offer:
     task_messages:
       - role: developer
-        content: |
+        content: >-
           One {{ hire.kind }} bike for {{ hire.days }} days comes to {{ hire.total }} euros,
           paid on collection. Ask whether to reserve it.
     functions:
@@ -65,7 +65,7 @@ nodes:
   waiting_list:
     task_messages:
       - role: developer
-        content: |
+        content: >-
           Say that we have no such bike for now, and will ring {{ contact_phone }}
           when one comes in. Then say goodbye.
     post_actions:

@@ -5,7 +5,7 @@ initial_node: welcome
 nodes:
   # The role message set here stays in force for the whole call.
   welcome:
-    role_message: |
+    role_message: >-
       You answer the phone at {{ shop_name }}, a neighbourhood bike shop.
       Everything you write is read aloud, so use one or two short sentences
       and no lists or symbols. Never guess a price or a time.
@@ -27,7 +27,7 @@ nodes:
   quote:
     task_messages:
       - role: developer
-        content: |
+        content: >-
           The job ({{ repair.job }}) costs {{ repair.price }} euros with parts, and
           takes about {{ turnaround }}. Say so, and ask whether to book it in.
     functions:
@@ -44,7 +44,7 @@ nodes:
   choose_day:
     task_messages:
       - role: developer
-        content: |
+        content: >-
           Ask which day they can bring the bike in. We are open {{ opening_hours }}.
           If their day was full, apologise and offer the free days.
     functions:
@@ -73,7 +73,7 @@ nodes:
   ask_mechanic:
     task_messages:
       - role: developer
-        content: |
+        content: >-
           Explain that a mechanic has to price this one and will ring back today.
           Ask for the make of the bike and when the trouble began, and take a message.
     functions:

@@ -4,7 +4,7 @@ initial_node: ask_ticket
 nodes:
   # A fixed greeting starts at once; the LLM first speaks after the caller has.
   ask_ticket:
-    role_message: |
+    role_message: >-
       You give repair updates by phone for {{ shop_name }}. Be brief and warm.
       Read numbers digit by digit, and promise no date that you were not given.
     task_messages:
@@ -38,7 +38,7 @@ nodes:
   ready:
     task_messages:
       - role: developer
-        content: |
+        content: >-
           Their {{ ticket.bike }} is ready, and there is {{ ticket.total }} euros to pay.
           They can collect it {{ opening_hours }}. Tell them, and mention the text we sent.
     pre_actions:
