@@ -11,6 +11,7 @@ import aiohttp
 
 from .errors import ClientError, RefusedError, UnavailableError
 
+_ALWAYS_ANSWERS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 _TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
@@ -70,7 +71,10 @@ class Connection:
             if response.status in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED):
                 return response
             if 400 <= response.status < 500 and response.status not in _TRY_LATER:
-                raise self._refusal(path, response)
+                refusal = self._refusal(path, response)
+                # With no code it is the page of a proxy or a misconfigured site, not the CMS's.
+                if refusal.code or response.status in _ALWAYS_ANSWERS:
+                    raise refusal
             reason = f"answered {response.status}"
             if location := response.headers.get("Location"):
                 reason += f", a redirect to {self._quote(location)} that is not followed"

@@ -63,6 +63,7 @@ OUTAGES = {
     "cut body": cut_body,
     "not HTTP": not_http,
     "proxy's page": answering(text="<html>Sign in</html>"),
+    "proxy's error page": answering(status=400, text="<html>Bad host</html>"),
     "other JSON": answering(text='{"initial_node": "a", "nodes": {}}'),
     "deep JSON": answering(text="[" * 100_000),
     "not UTF-8": answering(body=b"\xff\xfe"),
