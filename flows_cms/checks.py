@@ -55,7 +55,7 @@ def _imports() -> Iterator[CheckMessage]:
 
 def _handlers(bot: str, manifest: Manifest) -> Iterator[CheckMessage]:
     for name, handler in manifest.handlers.items():
-        if handler.fault == "ambiguous" and not (handler.tool_fault and handler.action_fault):
+        if handler.fault == "ambiguous" and not handler.hidden:
             yield Warning(
                 f"The bot {bot!r} has different handlers named {name!r}, so no flow can use it.",
                 hint="Rename or remove all but one.",

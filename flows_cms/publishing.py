@@ -94,7 +94,7 @@ def publish(
         version = find_version(flow, at)
         problems = problems_of_move(version, bot, label)
 
-    if reviewed is not None and reviewed != review_token(version.digest, live):
+    if reviewed is not None and not _as_reviewed(reviewed, version, live):
         raise ChangedSinceReview(_("The flow has changed since you opened this page."))
     if blocking := (problems if strict else errors(problems)):
         raise ProblemsError(blocking)
@@ -106,14 +106,27 @@ def publish(
 
 
 @transaction.atomic
-def unpublish(flow: Flow, label: str = PRODUCTION, *, author: str = "", note: str = "") -> Version:
-    """Remove a label, and return the version that it pointed at."""
+def unpublish(
+    flow: Flow, label: str = PRODUCTION, *, author: str = "", reviewed: int | None = None
+) -> Version:
+    """Remove a label, and return the version that it pointed at.
+
+    Raises ``ChangedSinceReview`` if that version's number is not the ``reviewed`` one.
+    """
     validate_label(label)
-    validate_text(note)
     flow = Flow.objects.locked(pk=flow.pk)
     live = find_version(flow, label)
-    _move(flow, label, live, None, author, note)
+    if reviewed not in (None, live.number):
+        raise ChangedSinceReview(_("The flow has changed since you opened this page."))
+    _move(flow, label, live, None, author, "")
     return live
+
+
+def _as_reviewed(token: str, version: Version, live: Version | None) -> bool:
+    if live and live.digest == version.digest:
+        # Nothing would move, as when a form is sent twice.
+        return token.startswith(version.digest)
+    return token == review_token(version.digest, live)
 
 
 def _frozen(candidate: Version, live: Version | None) -> Version:

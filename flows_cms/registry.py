@@ -37,10 +37,6 @@ def register(
     )
 
 
-def unregister(name: str) -> None:
-    del _registered[name]
-
-
 def registered() -> Mapping[str, Manifest]:
     """The bots that came from ``register()``."""
     return _registered

@@ -1,11 +1,14 @@
-"""What happens when a bot says what it offers."""
+"""What a bot says it offers, set against the flows that it runs."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .core.manifest import Manifest
+from .core.parts import FlowDraft
 from .core.problems import FlowProblem
-from .models import ApiKey, Label, Report
-from .review import version_problems
+from .models import Action, ApiKey, Function, Label, Report, Version
+from .review import Status, version_problems
 
 
 class LiveProblem(NamedTuple):
@@ -39,3 +42,24 @@ def live_problems(labels: list[Label], manifest: Manifest) -> list[LiveProblem]:
         for label in labels
         for problem in version_problems(label.version.body, manifest)
     ]
+
+
+def handler_users(bot: str, statuses: Iterable[Status]) -> dict[str, set[int]]:
+    """For each tool and action handler, the flows that name it in a draft or a live version."""
+    tools = Function.objects.filter(transition_only=False).order_by().distinct()
+    actions = Action.objects.filter(node__flow__bot=bot).order_by().distinct()
+    uses = [
+        *tools.filter(node__flow__bot=bot).values_list("name", "node__flow"),
+        *tools.filter(flow__bot=bot).values_list("name", "flow"),
+        *actions.values_list("handler", "node__flow"),
+    ]
+    unlike_drafts = [live.label.version_id for s in statuses for live in s.live if live.differs]
+    for version in Version.objects.filter(pk__in=unlike_drafts).iterator(100):
+        flow = FlowDraft.model_validate_json(version.body)
+        names = {o.function.name for o in flow.offers() if not o.function.transition_only}
+        names |= {a.handler or "" for _key, node in flow.all_nodes() for _path, a in node.actions()}
+        uses += ((name, version.flow_id) for name in names)
+    users = defaultdict(set)
+    for name, flow_id in uses:
+        users[name].add(flow_id)
+    return users

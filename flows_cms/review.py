@@ -22,7 +22,7 @@ from .core.problems import FlowProblem, errors
 from .core.routes import Routes
 from .core.validation import all_problems
 from .models import PRODUCTION, Bot, Flow, Label, Version, load_bots
-from .models.loading import load_rows
+from .models.loading import load_each
 from .serializer import Draft
 
 MEMORY_PER_CHARACTER = 20
@@ -131,11 +131,10 @@ def review(flow: Flow) -> Review:
 
 
 def fresh_reviews(flows: Collection[Flow]) -> Iterable[tuple[Flow, Review]]:
-    """Reviews of many flows, uncached, in the same few queries however many there are."""
+    """Reviews of many flows, uncached."""
     bots = load_bots({flow.bot for flow in flows})
-    rows = load_rows([flow.pk for flow in flows])
-    for flow in flows:
-        yield flow, Review(Draft(rows.pop(flow.pk)), bots[flow.bot])
+    for flow, rows in load_each(flows):
+        yield flow, Review(Draft(rows), bots[flow.bot])
 
 
 def status(flow: Flow, draft: Review) -> Status:
@@ -144,7 +143,7 @@ def status(flow: Flow, draft: Review) -> Status:
 
 @collector_paused()
 def statuses(flows: Collection[Flow]) -> dict[int, Status]:
-    """The status of many flows by id, in the same few queries however many there are."""
+    """The status of many flows by id."""
     bots = load_bots({flow.bot for flow in flows})
     stamps = _stamps(flows)
     keys = {flow.pk: (stamps[flow.pk][0], bots[flow.bot].fingerprint) for flow in flows}

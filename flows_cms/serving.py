@@ -24,10 +24,17 @@ _BY_LABEL = _QUERY.format("""
     LEFT JOIN flows_cms_label l ON l.flow_id = f.id AND l.name = %s
     LEFT JOIN flows_cms_version v ON v.id = l.version_id
 """)
-# A flow with no label has been withdrawn, from bots that pinned a version too.
+# Unpublishing a label also withdraws, from bots that pinned them, the versions that it has been on.
 _BY_NUMBER = _QUERY.format("""
-    LEFT JOIN flows_cms_version v ON v.flow_id = f.id AND v.number = %s
-        AND EXISTS (SELECT 1 FROM flows_cms_label l WHERE l.flow_id = f.id)
+    LEFT JOIN flows_cms_version v ON v.flow_id = f.id AND v.number = %s AND EXISTS (
+        SELECT 1 FROM flows_cms_labelmove m
+        JOIN flows_cms_label l ON l.flow_id = m.flow_id AND l.name = m.label
+        WHERE m.version_id = v.id AND NOT EXISTS (
+            SELECT 1 FROM flows_cms_labelmove u
+            WHERE u.version_id IS NULL AND u.flow_id = m.flow_id AND u.label = m.label
+                AND u.id > m.id
+        )
+    )
 """)
 
 

@@ -32,6 +32,7 @@ def flow(db, shop):
     from flows_cms.editing import Editor, import_flow
 
     reading = read_file(ORDERS)
-    flow = import_flow(reading.config, reading.notes, slug="orders", bot=shop, editor=Editor()).flow
+    editor = Editor("", structure=True)
+    flow = import_flow(reading.config, reading.notes, slug="orders", bot=shop, editor=editor).flow
     flow.refresh_from_db()
     return flow

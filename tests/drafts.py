@@ -17,7 +17,7 @@ from flows_cms.reporting import save_report
 
 from . import bots
 
-DESIGNER = Editor("dana")
+DESIGNER = Editor("dana", structure=True)
 WRITER = Editor("wes", structure=False)
 
 

@@ -19,10 +19,9 @@ def checks():
 
 
 @pytest.fixture
-def registered():
+def registered(monkeypatch):
+    monkeypatch.setattr(registry, "_registered", {})
     registry.register("shop", bots, session_facts=["shop_name"], action_types=["notify_staff"])
-    yield
-    registry.unregister("shop")
 
 
 def test_sound_or_absent_settings_pass(shop, settings):

@@ -108,13 +108,20 @@ def test_a_rollback_is_held_by_the_two_stages_but_not_by_pre_flight(flow):
 
 
 def test_only_what_was_reviewed_is_published(flow):
+    publish(flow, "staging")
+    reword(flow, "Reviewed")
     token = review_token(flow.draft().served.digest, None)
-    for interfere in (lambda: reword(flow, "Slipped in"), lambda: publish(flow)):
+    for interfere in (lambda: reword(flow, "Slipped in"), lambda: publish(flow, at=1)):
         with rolled_back():
             interfere()
             with pytest.raises(ChangedSinceReview):
                 publish(flow, reviewed=token)
     assert publish(flow, reviewed=token).moved
+
+
+def test_sending_one_publish_twice_is_not_an_error(flow):
+    token = review_token(flow.draft().served.digest, None)
+    assert [publish(flow, reviewed=token).moved for _ in range(2)] == [True, False]
 
 
 @pytest.mark.parametrize("label", ["1", "", "Production", "draft", "a b", "a" * 51, "a\n"])
@@ -130,10 +137,9 @@ def test_a_version_that_does_not_exist_is_named(flow, at):
     assert not Version.objects.exists()
 
 
-@pytest.mark.parametrize("operation", [publish, unpublish])
-def test_a_note_must_be_storable(flow, operation):
+def test_a_note_must_be_storable(flow):
     with pytest.raises(ValidationError, match="NUL"):
-        operation(flow, note="\0")
+        publish(flow, note="\0")
 
 
 @pytest.fixture

@@ -70,9 +70,25 @@ def test_each_move_holds_on_the_next_request(api, flow):
     assert api.get(URL).content == first.content
     unpublish(flow)
     assert error(api.get(URL, headers=cached)) == (404, "not_found")
-    assert api.get(URL + "?version=1").status_code == 200
+
+
+def test_unpublishing_withdraws_pinned_versions_until_they_are_published_again(api, flow):
+    def readable():
+        return [n for n in (1, 2, 3) if api.get(f"{URL}?version={n}").status_code == 200]
+
+    reword(flow, "Second")
+    publish(flow, "staging")
+    publish(flow)
+    assert readable() == [1, 2]
+    unpublish(flow)
+    assert readable() == [2]
     unpublish(flow, "staging")
-    assert error(api.get(URL + "?version=1")) == (404, "not_found")
+    assert readable() == []
+    reword(flow, "Third")
+    publish(flow)
+    assert readable() == [3]
+    publish(flow, at=1)
+    assert readable() == [1, 3]
 
 
 def test_a_new_flow_under_an_old_slug_is_not_mistaken_for_it(api, flow):

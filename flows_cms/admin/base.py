@@ -2,9 +2,10 @@
 
 from typing import Any, ClassVar
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import IntegrityError, transaction
-from django.http import HttpRequest, HttpResponse
+from django.db.models import RestrictedError
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
@@ -37,9 +38,13 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return Access(request.user).view
 
 
-class DraftAdmin(BaseAdmin):
-    """For a model that is part of a draft. Each write holds the flow's lock from first read."""
+class PageAdmin(BaseAdmin):
+    """For a part of a draft, whose page is a ``PageForm`` laid out by its own template.
 
+    Each write holds the flow's lock from its first read.
+    """
+
+    form: Any
     flow_lookup: ClassVar[str]
     """The lookup from a flow to this model's id."""
 
@@ -74,9 +79,15 @@ class DraftAdmin(BaseAdmin):
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
         if request.method != "POST":
             return super().delete_view(request, object_id, extra_context)
-        with transaction.atomic():
-            self.lock(request, object_id)
-            return super().delete_view(request, object_id, extra_context)
+        try:
+            with transaction.atomic():
+                self.lock(request, object_id)
+                return super().delete_view(request, object_id, extra_context)
+        except RestrictedError as error:
+            # Rows that the document does not show, such as the cases of a function with no branch.
+            rows = ", ".join(sorted(map(str, error.restricted_objects)))
+            messages.error(request, _("Nothing was deleted, because these refer to it: %s") % rows)
+            return HttpResponseRedirect(request.path)
 
     def lock(self, request: HttpRequest, object_id: str | None) -> Any:
         if object_id:
@@ -93,12 +104,6 @@ class DraftAdmin(BaseAdmin):
         title = _("This %s has been deleted") % self.opts.verbose_name
         return self.page(request, "deleted", title=title, typed=typed)
 
-
-class PageAdmin(DraftAdmin):
-    """For a model whose page is a ``PageForm``, laid out by its own template."""
-
-    form: Any
-
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return []
 
@@ -109,7 +114,7 @@ class PageAdmin(DraftAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if form.has_edits():
-            form.save_all()
+            form.save_all(editor(request))
 
     def construct_change_message(
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False

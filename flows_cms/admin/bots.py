@@ -1,6 +1,5 @@
 """A page for each bot: what it offers, when it said so, and which flows use each tool."""
 
-from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin, messages
@@ -10,8 +9,9 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
 from ..core.manifest import Manifest
-from ..models import Action, Flow, Function, Report, load_bots
+from ..models import Flow, Report, load_bots
 from ..permissions import Access
+from ..reporting import handler_users
 from ..review import statuses
 from .base import BaseAdmin, parameter
 
@@ -63,7 +63,8 @@ class BotAdmin(BaseAdmin):
         sources = {label: report.manifest for label, report in bot.reports.items()}
         if bot.registered:
             sources[_("this site")] = bot.registered
-        users = _users(name)
+        found = statuses(flows.values())
+        users = handler_users(name, found.values())
 
         def listed(handlers: dict[str, Any]) -> list[dict[str, Any]]:
             return [
@@ -77,7 +78,6 @@ class BotAdmin(BaseAdmin):
                 for name, handler in sorted(handlers.items())
             ]
 
-        found = statuses(flows.values())
         return self.page(
             request,
             "bot",
@@ -90,17 +90,3 @@ class BotAdmin(BaseAdmin):
             ],
             broken=[(flows[pk], status) for pk, status in found.items() if status.broken],
         )
-
-
-def _users(bot: str) -> dict[str, set[int]]:
-    """For each tool and handler, the flows whose drafts name it."""
-    tools = Function.objects.filter(transition_only=False).order_by().distinct()
-    actions = Action.objects.filter(node__flow__bot=bot).order_by().distinct()
-    users = defaultdict(set)
-    for name, flow_id in [
-        *tools.filter(node__flow__bot=bot).values_list("name", "node__flow"),
-        *tools.filter(flow__bot=bot).values_list("name", "flow"),
-        *actions.values_list("handler", "node__flow"),
-    ]:
-        users[name].add(flow_id)
-    return users

@@ -11,7 +11,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
 from .. import editing
-from ..core.wording import Search
+from ..core.search import Search
 from ..models import Flow, Label
 from ..permissions import Access
 from ..review import Status, status, statuses

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
@@ -16,8 +15,8 @@ from .. import editing
 from ..core.problems import FlowError
 from ..models import Flow, Node, Subflow
 from ..review import review
-from .base import DraftAdmin, PageAdmin, as_id, editor, parameter
-from .forms.node import NodeForm
+from .base import PageAdmin, as_id, editor, parameter
+from .forms.node import NodeForm, SubflowForm
 from .forms.page import PageForm
 from .outline import Outline, link_label
 from .places import Places
@@ -25,7 +24,7 @@ from .places import Places
 ROLES_SHOWN = 3
 
 
-class FlowPartAdmin(DraftAdmin):
+class FlowPartAdmin(PageAdmin):
     """Is reached from the flow page, and leads back to it."""
 
     actions = None
@@ -75,7 +74,7 @@ class FlowPartAdmin(DraftAdmin):
 
 
 @admin.register(Node)
-class NodeAdmin(FlowPartAdmin, PageAdmin):
+class NodeAdmin(FlowPartAdmin):
     form = NodeForm
     flow_lookup = "nodes"
     change_form_template = "flows_cms/node.html"
@@ -143,7 +142,7 @@ class NodeAdmin(FlowPartAdmin, PageAdmin):
             for link in draft.routes.incoming.get(key, ())
             if link.source != key and (link.function or key.subflow is None)
         ]
-        if row.is_initial and row.siblings().exists():
+        if editing.is_needed_start(row):
             reasons.append(_("It is the start. Mark another node as the start."))
         return reasons
 
@@ -151,17 +150,15 @@ class NodeAdmin(FlowPartAdmin, PageAdmin):
         """Make an empty node for a list of targets."""
         if not self.has_add_permission(request):
             raise PermissionDenied
-        with transaction.atomic():
-            self.lock(request, None)
-            node = self.new_row(request)
-            node.name, node.edited_by = request.POST.get("name", "").strip(), editor(request).name
-            try:
-                node.clean_fields()
-                node.clean()
-            except ValidationError as error:
-                return JsonResponse({"error": " ".join(error.messages)})
-            node.save()
-            self.log_addition(request, node, [{"added": {}}])
+        node = self.new_row(request)
+        node.name = request.POST.get("name", "").strip()
+        try:
+            editing.add_empty_node(node, editor(request))
+        except ValidationError as error:
+            return JsonResponse({"error": " ".join(error.messages)})
+        except FlowError as error:
+            return JsonResponse({"error": str(error)})
+        self.log_addition(request, node, [{"added": {}}])
         return JsonResponse({"id": str(node.pk), "name": node.name})
 
     def duplicate(self, request: HttpRequest, pk: int) -> HttpResponse:
@@ -179,8 +176,8 @@ class NodeAdmin(FlowPartAdmin, PageAdmin):
 
 @admin.register(Subflow)
 class SubflowAdmin(FlowPartAdmin):
+    form = SubflowForm
     flow_lookup = "subflows"
-    fields = ["name"]
     change_form_template = "flows_cms/subflow.html"
     delete_confirmation_template = "flows_cms/delete_part.html"
 

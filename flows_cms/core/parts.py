@@ -267,5 +267,13 @@ class Notes:
     flow: str
     nodes: Mapping[NodeKey, str]
 
+    def as_json(self) -> list[Any]:
+        return [self.flow, list(self.nodes.items())]
+
+    @classmethod
+    def from_json(cls, value: list[Any]) -> "Notes":
+        flow, nodes = value
+        return cls(flow=flow, nodes={NodeKey(*key): text for key, text in nodes})
+
 
 NO_NOTES = Notes(flow="", nodes={})

@@ -8,9 +8,6 @@ from .problems import FlowProblem, Path, did_you_mean
 
 Problems = Iterator[FlowProblem]
 
-_PROMPTING_FIELDS = [
-    name for name in Node.model_fields if name not in ("flow", "return_to", "metadata")
-]
 _BLANK_NODE = Node()
 
 
@@ -86,7 +83,7 @@ def _prompting_node(key: NodeKey, node: Node) -> Problems:
 
 def _subflow_node(flow: FlowDraft, key: NodeKey, node: Node, returning: set[str]) -> Problems:
     names = {"node": key.describe(), "subflow": node.flow, "target": node.return_to}
-    if own := [f for f in _PROMPTING_FIELDS if getattr(node, f) != getattr(_BLANK_NODE, f)]:
+    if own := _prompting_parts(node):
         message = _("%(node)s runs a subflow, so it cannot also have: %(fields)s. Remove them.")
         yield key.problem("mixed_node", message % (names | {"fields": ", ".join(own)}), "flow")
     if key.subflow is not None:
@@ -106,6 +103,19 @@ def _subflow_node(flow: FlowDraft, key: NodeKey, node: Node, returning: set[str]
         message = _("%(node)s returns to '%(target)s', which is not a node of the main flow.")
         hint = did_you_mean(node.return_to, flow.nodes)
         yield key.problem("unknown_target", message % names + hint, "return_to")
+
+
+def _prompting_parts(node: Node) -> list[str]:
+    words = {
+        "role_message": _("a role message"),
+        "task_messages": _("messages"),
+        "pre_actions": _("actions before"),
+        "functions": _("functions"),
+        "post_actions": _("actions after"),
+        "context_strategy": _("a memory setting (context_strategy)"),
+        "respond_immediately": _("a wait for the caller (respond_immediately)"),
+    }
+    return [words[name] for name in words if getattr(node, name) != getattr(_BLANK_NODE, name)]
 
 
 def _actions(key: NodeKey, node: Node) -> Problems:

@@ -1,9 +1,7 @@
 """The line between a flow's words and its structure."""
 
-import re
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .i18n import gettext as _
@@ -62,26 +60,3 @@ def structure(document: Document) -> Document:
     for _key, node in document_nodes(document):
         node.pop("task_messages", None)
     return document
-
-
-@dataclass(frozen=True, slots=True)
-class Search:
-    """Text to look for. Any run of white space matches any other, so wrapping hides nothing."""
-
-    text: str
-    match_case: bool = False
-
-    def pattern(self) -> re.Pattern[str]:
-        pieces = r"\s+".join(map(re.escape, re.split(r"\s+", self.text)))
-        return re.compile(pieces, 0 if self.match_case else re.IGNORECASE)
-
-    def hits(self, document: Document) -> list[Words]:
-        """The pieces of text that hold it. Empty text is found nowhere."""
-        pattern = self.pattern()
-        return [found for found in words(document) if self.text and pattern.search(found.text)]
-
-    def replaced(self, document: Document, replacement: str) -> Document:
-        document, pattern = deepcopy(document), self.pattern()
-        for found in self.hits(document):
-            found.holder[str(found.path[-1])] = pattern.sub(lambda _hit: replacement, found.text)
-        return document

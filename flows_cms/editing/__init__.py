@@ -1,31 +1,27 @@
-"""Every write to a draft that is more than saving one page's rows."""
+"""Every write to a draft."""
 
-from .drafts import (
-    Editor,
-    create_starter,
-    delete_row,
-    duplicate_flow,
-    duplicate_node,
-    keep,
-    restore,
-)
+from .creating import add_empty_node, create_starter, duplicate_flow, duplicate_node
+from .drafts import Editor, restore
 from .importing import Imported, import_flow, slug_for
-from .replacing import Match, find, replace, replace_token, undo
+from .replacing import Match, find, preview_token, replace, undo
+from .saving import delete_row, is_needed_start, save_edit
 
 __all__ = [
     "Editor",
     "Imported",
     "Match",
+    "add_empty_node",
     "create_starter",
     "delete_row",
     "duplicate_flow",
     "duplicate_node",
     "find",
     "import_flow",
-    "keep",
+    "is_needed_start",
+    "preview_token",
     "replace",
-    "replace_token",
     "restore",
+    "save_edit",
     "slug_for",
     "undo",
 ]

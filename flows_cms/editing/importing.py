@@ -15,7 +15,8 @@ from ..core.validation import all_problems
 from ..models import Flow, load_bots
 from ..review import no_manifest
 from ..serializer import Draft, Rows
-from .drafts import Editor, check_field, replace_draft
+from .creating import check_field
+from .drafts import Editor, replace_draft
 from .rows import write_rows
 
 

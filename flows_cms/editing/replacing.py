@@ -1,6 +1,6 @@
 """Find and replace across the words of many flows, as one step that can be undone."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 from uuid import UUID, uuid4
@@ -12,11 +12,13 @@ from django.utils.translation import gettext as _
 from ..core.collector import collector_paused
 from ..core.parts import NO_NOTES, FlowDraft
 from ..core.problems import FlowError, ProblemsError
+from ..core.reading import MAX_BYTES
+from ..core.search import Search
 from ..core.storable import value_fault
 from ..core.structure import structure_problems
-from ..core.wording import Search, Words
+from ..core.wording import Words
 from ..models import Flow, KeptDraft
-from ..models.loading import load_rows
+from ..models.loading import load_each
 from ..serializer import Draft
 from .drafts import Editor, replace_draft
 
@@ -29,31 +31,41 @@ class Match(NamedTuple):
 
 @collector_paused()
 def find(flows: QuerySet[Flow], search: Search) -> list[Match]:
-    """The flows whose drafts hold the text, in the same few queries however many there are."""
-    found = list(flows)
-    rows = load_rows([flow.pk for flow in found])
-    drafts = ((flow, Draft(rows.pop(flow.pk))) for flow in found)
+    """The flows whose drafts hold the text."""
+    drafts = ((flow, Draft(rows)) for flow, rows in load_each(flows))
     matches = (Match(flow, draft, search.hits(draft.document)) for flow, draft in drafts)
     return [match for match in matches if match.hits]
 
 
-def replace_token(matches: Iterable[Match]) -> str:
-    """Identifies the hits that a preview showed."""
+def preview_token(matches: Sequence[Match], search: Search, replacement: str) -> str:
+    """Identifies the hits that a preview shows. Raises ``FlowError`` if they cannot be replaced."""
+    if fault := value_fault([search.text, replacement]):
+        raise FlowError(fault)
     shown = [(match.flow.pk, hit.path, hit.text) for match in matches for hit in match.hits]
+    longer_by = len(replacement.encode()) - len(search.text.encode())
+    if longer_by > 0 and matches:
+        count = sum(1 for _pk, _path, text in shown for _found in search.occurrences(text))
+        if count * longer_by + max(len(m.draft.served.body) for m in matches) > MAX_BYTES:
+            message = _("This would make more than %d MB of text. Search for something rarer.")
+            raise FlowError(message % (MAX_BYTES // 10**6))
     return sha256(repr(shown).encode()).hexdigest()
 
 
-@transaction.atomic
 def replace(
     flows: QuerySet[Flow], search: Search, replacement: str, *, previewed: str, editor: Editor
 ) -> UUID:
     """Replace every hit, or none, and return the step to give to ``undo``."""
-    if fault := value_fault([search.text, replacement]):
-        raise FlowError(fault)
-    _lock(flows)
-    matches = find(flows, search)
-    if replace_token(matches) != previewed:
-        raise FlowError(_("The text has changed since this preview. Look again, then confirm."))
+    # Searched twice, so that only the flows with hits are locked.
+    flows = Flow.objects.filter(pk__in=[match.flow.pk for match in find(flows, search)])
+    with transaction.atomic():
+        _lock(flows)
+        matches = find(flows, search)
+        if preview_token(matches, search, replacement) != previewed:
+            raise FlowError(_("The text has changed since this preview. Look again, then confirm."))
+        return _replace(matches, search, replacement, editor)
+
+
+def _replace(matches: list[Match], search: Search, replacement: str, editor: Editor) -> UUID:
     step = uuid4()
     reason = _("Before replacing '%(old)s' with '%(new)s'") % {
         "old": search.text,

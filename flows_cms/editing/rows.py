@@ -1,8 +1,8 @@
 """Makes a flow's rows match a document. The reverse of the serializer."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from django.db.models import Model, QuerySet
@@ -21,41 +21,47 @@ Values = dict[str, Any]
 class Table:
     """One model's stored rows, being turned into the wanted ones.
 
-    A wanted row takes over the stored row with the same ``identity``, so ids survive.
+    A wanted row takes over the first stored row with the same ``identity``, so ids survive.
+    Among those it prefers one whose ``content`` is the same too, so that a row that is put in
+    ahead of the others does not take the id of a row that a colleague is editing.
     """
 
-    def __init__(self, model: type[Model], stored: Iterable[Any], *identity: str) -> None:
-        self.model, self.identity = model, identity
-        rows = sorted(stored)
-        self.unclaimed = dict(zip(_numbered(map(attrgetter(*identity), rows)), rows, strict=True))
+    def __init__(
+        self, model: type[Model], stored: Iterable[Any], *identity: str, content: str = ""
+    ) -> None:
+        self.model = model
+        self.matches = [(*identity, content), identity] if content else [identity]
+        self.unclaimed = {row.id: row for row in sorted(stored)}
 
     def write(self, wanted: Sequence[Values], **of_new_rows: Any) -> list[int]:
         """Insert or update, in a few queries, and return the wanted rows' ids."""
-        keys = _numbered(self._key(values) for values in wanted)
-        ids: list[Any] = []
-        new, changed = {}, []
-        for index, (key, values) in enumerate(zip(keys, wanted, strict=True)):
-            stored = self.unclaimed.pop(key, None)
-            ids.append(stored and stored.id)
-            if stored is None:
-                new[index] = values | of_new_rows
-            elif any(getattr(stored, name, value) != value for name, value in values.items()):
-                changed.append(self.model(id=stored.id, **values, **of_new_rows))
+        claimed = self._claim(wanted)
+        changed = [
+            self.model(id=row.id, **wanted[index], **of_new_rows)
+            for index, row in claimed.items()
+            if any(getattr(row, name, value) != value for name, value in wanted[index].items())
+        ]
         if changed:
             # An upsert is one plain statement, where bulk_update() builds a CASE for each row.
             _unwatched(self.model).bulk_create(
                 changed, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=wanted[0]
             )
-        for index, new_id in zip(new, insert(self.model, list(new.values())), strict=True):
-            ids[index] = new_id
-        return ids
+        new = [values | of_new_rows for index, values in enumerate(wanted) if index not in claimed]
+        new_ids = iter(insert(self.model, new))
+        return [claimed[i].id if i in claimed else next(new_ids) for i in range(len(wanted))]
 
-    def unclaimed_ids(self) -> list[int]:
-        return [row.id for row in self.unclaimed.values()]
-
-    def _key(self, values: Values) -> Hashable:
-        key = tuple(values[name] for name in self.identity)
-        return key if len(key) > 1 else key[0]
+    def _claim(self, wanted: Sequence[Values]) -> dict[int, Any]:
+        """The stored row that each wanted row takes over, by the wanted row's index."""
+        claimed = {}
+        for names in self.matches if self.unclaimed else ():
+            of_row, of_values = attrgetter(*names), itemgetter(*names)
+            waiting = defaultdict(list)
+            for row in reversed(self.unclaimed.values()):
+                waiting[of_row(row)].append(row.id)
+            for index, values in enumerate(wanted):
+                if index not in claimed and (ids := waiting.get(of_values(values))):
+                    claimed[index] = self.unclaimed.pop(ids.pop())
+        return claimed
 
 
 def write_rows(flow: Flow, stored: Draft, document: Document, notes: Notes, author: str) -> None:
@@ -70,11 +76,11 @@ def write_rows(flow: Flow, stored: Draft, document: Document, notes: Notes, auth
     parts = _write_parts(flow, stored, document, node_ids)
 
     for table in parts:
-        ids = table.unclaimed_ids()
+        ids = list(table.unclaimed)
         for start in range(0, len(ids), BATCH):
             _unwatched(table.model).filter(pk__in=ids[start : start + BATCH]).delete()
     for table in (nodes, subflows):
-        _unwatched(table.model).filter(pk__in=table.unclaimed_ids()).delete()
+        _unwatched(table.model).filter(pk__in=list(table.unclaimed)).delete()
 
     edited = {"edited_by": author, "edited_at": timezone.now()}
     keys = (change.key for change in changes(stored.document, document) if change.new)
@@ -165,8 +171,8 @@ def _write_parts(
     ]
     tables = {
         Table(Case, stored.rows.cases, "function_id", "value"): cases,
-        Table(Message, stored.rows.messages, "node_id"): messages,
-        Table(Action, stored.rows.actions, "node_id", "when", "type"): actions,
+        Table(Message, stored.rows.messages, "node_id", content="content"): messages,
+        Table(Action, stored.rows.actions, "node_id", "when", "type", content="extras"): actions,
     }
     for table, wanted in tables.items():
         table.write(wanted)
@@ -200,11 +206,3 @@ def _action(when: str, action: dict[str, Any]) -> Values:
 
 def _metadata(part: dict[str, Any]) -> str:
     return compact_json(part["metadata"]) if "metadata" in part else ""
-
-
-def _numbered(keys: Iterable[Hashable]) -> Iterator[tuple[Hashable, int]]:
-    """Each key with the number of times that it has been seen, which makes it unique."""
-    seen: Counter[Hashable] = Counter()
-    for key in keys:
-        seen[key] += 1
-        yield key, seen[key]

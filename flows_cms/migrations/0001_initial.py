@@ -608,6 +608,11 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("edited_by", models.CharField(blank=True, editable=False, max_length=255)),
+                (
+                    "edited_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
                 ("position", models.PositiveIntegerField(default=1000000, verbose_name="position")),
                 (
                     "name",

@@ -148,7 +148,7 @@ class Flow(Edited):
         revisions = Flow.objects.filter(pk=self.pk).values_list("revision", flat=True)
         while True:
             revision = revisions.first()
-            rows = load_rows([self.pk])[self.pk]
+            rows = load_rows(self.pk)
             # The tables are read one after another, and a save may commit in between.
             if revisions.first() == revision:
                 return Draft(rows)

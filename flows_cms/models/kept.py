@@ -6,7 +6,7 @@ from uuid import uuid4
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from ..core.parts import Document, NodeKey, Notes
+from ..core.parts import Document, Notes
 from ..core.served import compact_json
 from .flow import Flow
 from .releases import Authored
@@ -36,9 +36,8 @@ class KeptDraft(Authored):
 
     @property
     def notes(self) -> Notes:
-        flow, nodes = json.loads(self.notes_json)
-        return Notes(flow=flow, nodes={NodeKey(*key): text for key, text in nodes})
+        return Notes.from_json(json.loads(self.notes_json))
 
     @notes.setter
     def notes(self, notes: Notes) -> None:
-        self.notes_json = compact_json([notes.flow, list(notes.nodes.items())])
+        self.notes_json = compact_json(notes.as_json())

@@ -1,13 +1,18 @@
 """Reads drafts' rows as plain tuples, which is many times faster than building models."""
 
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from django.apps import apps
 from django.db.models import Model
 
 from ..core.collector import collector_paused
 from ..serializer import ActionRow, CaseRow, FunctionRow, MessageRow, NodeRow, Rows, SubflowRow
+
+FLOWS_PER_BATCH = 200
+
+M = TypeVar("M", bound=Model)
 
 
 class Table(NamedTuple):
@@ -32,9 +37,21 @@ def table_of(model: type[Model]) -> Table:
     return TABLES[str(model._meta.model_name)]
 
 
+def load_rows(flow_id: int) -> Rows:
+    """The rows of a flow, in one query for each table."""
+    return _load([flow_id])[flow_id]
+
+
+def load_each(flows: Collection[M]) -> Iterator[tuple[M, Rows]]:
+    """Each flow with its rows, which are read for a batch of flows at a time to bound memory."""
+    waiting = iter(flows)
+    while batch := list(islice(waiting, FLOWS_PER_BATCH)):
+        rows = _load([flow.pk for flow in batch])
+        yield from ((flow, rows.pop(flow.pk)) for flow in batch)
+
+
 @collector_paused()
-def load_rows(flow_ids: Collection[int]) -> dict[int, Rows]:
-    """The rows of any number of flows, in one query for each table."""
+def _load(flow_ids: list[int]) -> dict[int, Rows]:
     flows = {flow_id: Rows() for flow_id in flow_ids}
     for model_name, (name, row_type, lookups) in TABLES.items():
         rows = apps.get_model("flows_cms", model_name)._base_manager.order_by()

@@ -34,7 +34,7 @@ class SubflowQuerySet(RowQuerySet["Subflow"]):
         return self.get(flow__slug=slug, name=name)
 
 
-class Subflow(Row):
+class Subflow(Row, Edited):
     flow = models.ForeignKey(Flow, models.CASCADE, related_name="subflows")
     name = name_field(
         _("name"),

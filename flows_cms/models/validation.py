@@ -54,7 +54,7 @@ def refuse_new_problems(
     """
     if previous_bot in (None, flow.bot) and _only_rewords(edit):
         return
-    stored = load_rows([flow.pk])[flow.pk] if flow.pk else Rows()
+    stored = load_rows(flow.pk) if flow.pk else Rows()
     after = Draft(_laid_over(stored, edit))
     problems = [found for found in _problems(after, flow.bot) if found.code not in HALF_BUILT]
     if not problems:

@@ -251,6 +251,30 @@ def test_deleting_a_node_that_others_lead_to_is_refused_and_names_them(ada, flow
     assert Node.objects.filter(name="goodbye").exists()
 
 
+def test_a_reference_that_the_document_does_not_show_still_gives_a_clear_refusal(ada, flow):
+    spare = Node.objects.create(flow=flow, name="spare")
+    Function.objects.get(name="place_order").cases.create(value="left_over", target=spare)
+    assert "refer to it: left_over" in ada.open(url("node_delete", spare.pk)).submit().text
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"messages-1-DELETE": "on"},
+        {"functions-1-DELETE": "on"},
+        {"pre_actions-0-DELETE": "on"},
+        {"functions-1-kind": "tool", "functions-1-tool": "check_stock"},
+    ],
+)
+def test_text_that_a_save_drops_can_be_brought_back(ada, flow, change):
+    ada.open(node_url("confirm")).submit({"messages-0-content": "Only reworded."})
+    before = export(flow)
+    assert ada.open(node_url("confirm")).submit(change).saved
+    assert export(flow) != before
+    ada.open(url("flow_restore", flow.pk, at=f"kept:{KeptDraft.objects.get().pk}")).submit()
+    assert export(flow) == before
+
+
 def test_a_subflow_in_use_cannot_be_deleted(ada, flow):
     page = ada.open(url("subflow_delete", Subflow.objects.get().pk)).submit(post="yes")
     assert "'delivery' runs it" in page.text

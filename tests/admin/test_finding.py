@@ -13,6 +13,14 @@ def test_hits_are_shown_in_context_and_link_to_their_fields(writer, flow):
     assert "Nothing has those words" in writer.open(url("flow_find", q="ASK", match_case="on")).text
 
 
+def test_a_sentence_in_the_llms_own_words_finds_the_closest_text(writer, flow):
+    page = writer.open(url("flow_find", q="Let me read that back to you, one moment"))
+    assert "These come closest" in page.text
+    assert "<mark>moment</mark>" in page.html
+    page = writer.open(url("flow_find", q="just a moment", replacement="wait", preview=1))
+    assert "previewed" not in page.fields
+
+
 def test_the_flow_page_finds_nodes_by_their_words(writer, flow):
     text = writer.open(url("flow_change", flow.pk, q="one moment")).text
     assert "Read back" in text

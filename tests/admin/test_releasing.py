@@ -9,7 +9,7 @@ from flows_cms.exporting import export
 from flows_cms.models import ApiKey, Flow, Function, Label, Version
 from flows_cms.publishing import publish, unpublish
 
-from ..drafts import report, reword
+from ..drafts import report, reword, saying, store
 from .staff import url
 
 
@@ -88,6 +88,17 @@ def test_versions_can_be_read_compared_exported_and_restored(ada, flow):
     assert (export(flow), live()) == (first, {"production": 2})
 
 
+def test_a_version_that_went_live_after_the_page_opened_is_not_unpublished_unseen(ada, flow):
+    publish(flow)
+    page = ada.open(url("flow_unpublish", flow.pk))
+    reword(flow, "The fix")
+    publish(flow)
+    page = page.submit()
+    assert ("Nothing was unpublished" in page.text, live()) == (True, {"production": 2})
+    page.submit()
+    assert live() == {}
+
+
 def test_a_live_flow_cannot_be_deleted_or_renamed(ada, flow):
     publish(flow)
     assert "live" in ada.open(url("flow_change", flow.pk)).submit(slug="other").errors_at("slug")
@@ -114,6 +125,12 @@ def test_a_bots_page_lists_its_tools_and_their_flows(ada, flow):
     page = ada.open(url("bot", "shop"))
     assert "Look an item up.item What the caller wants. item staging, this site orders" in page.text
     assert "staging reported" in page.text
+
+
+def test_a_tool_that_only_the_live_version_uses_still_counts_as_used(ada, flow):
+    publish(flow)
+    store(saying("No tools."))
+    assert "item this site orders" in ada.open(url("bot", "shop")).text
 
 
 @pytest.mark.parametrize(

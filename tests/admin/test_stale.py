@@ -2,9 +2,9 @@
 
 from django.db.models import F
 
-from flows_cms.models import KeptDraft, Message, Node
+from flows_cms.models import KeptDraft, Message, Node, Subflow
 
-from ..drafts import exported
+from ..drafts import exported, store
 from .staff import everything_stored, node_id, node_url, url
 
 
@@ -53,6 +53,24 @@ def test_text_typed_in_a_row_that_a_colleague_removed_is_not_lost(ada, bob, flow
     assert exported(flow)["nodes"]["confirm"]["task_messages"] == [
         {"role": "user", "content": "Mine."}
     ]
+
+
+def test_an_edit_stays_with_its_message_when_an_import_puts_another_ahead_of_it(ada, flow):
+    mine, document = ada.open(node_url("confirm")), exported(flow)
+    document["nodes"]["confirm"]["task_messages"].insert(0, {"role": "user", "content": "New."})
+    store(document)
+    assert go_ahead(mine.submit({"messages-0-content": "Mine."})).saved
+    assert contents(flow) == ["New.", "Mine.", "Is my order right?"]
+
+
+def test_a_stale_page_does_not_undo_the_rename_of_a_subflow(ada, bob, flow):
+    path = url("subflow_change", Subflow.objects.get().pk)
+    mine = ada.open(path)
+    bob.open(path).submit(name="theirs")
+    refused = mine.submit(name="mine")
+    assert ("What bob changed" in refused.text, Subflow.objects.get().name) == (True, "theirs")
+    assert go_ahead(refused).saved
+    assert Subflow.objects.get().name == "mine"
 
 
 def test_people_on_different_nodes_do_not_collide(ada, bob, flow):

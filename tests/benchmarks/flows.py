@@ -58,8 +58,8 @@ def document(size, *, characters=400, cases=2, chain=False, seed=0):
 
 
 def store(slug, document, *, live=True):
-    config = FlowConfig.model_validate(document)
-    flow = import_flow(config, NO_NOTES, slug=slug, bot="bench", editor=Editor()).flow
+    config, editor = FlowConfig.model_validate(document), Editor("", structure=True)
+    flow = import_flow(config, NO_NOTES, slug=slug, bot="bench", editor=editor).flow
     if live:
         publish(flow)
     return flow

@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 
 from flows_cms.core import FlowConfig
-from flows_cms.core.wording import Search, structure, words
+from flows_cms.core.search import LooseSearch, Search
+from flows_cms.core.wording import structure, words
 
 from ..conftest import ORDERS
+from ..drafts import saying
 from ..strategies import documents
 
 
@@ -41,6 +43,27 @@ def test_a_search_is_literal_ignores_wrapping_and_sees_only_words(orders, search
 def test_a_replacement_is_literal(orders):
     replaced = Search("One moment").replaced(orders, r"\1 \n")
     assert replaced["nodes"]["confirm"]["pre_actions"][0]["text"] == r"\1 \n, please."
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("name", "Ask their #, then say {{ shop_name }} and {{#}}."),
+        ("shop_name", "Ask their name, then say {{ # }} and {{name}}."),
+        ("{{ shop", "Ask their name, then say #_name }} and {{name}}."),
+        ("say {{ shop_name }}", "Ask their name, then # and {{name}}."),
+    ],
+)
+def test_a_replacement_cuts_into_a_placeholder_only_when_asked_to(text, result):
+    document = saying("Ask their name, then say {{ shop_name }} and {{name}}.")
+    assert Search(text).replaced(document, "#") == saying(result)
+
+
+def test_a_loose_search_ranks_by_the_words_in_common(orders):
+    search = LooseSearch("So, one moment while I read your order back!")
+    best = max(search.hits(orders), key=lambda hit: search.likeness(hit.text))
+    assert best.node.name == "confirm"
+    assert LooseSearch("a to be").hits(orders) == []
 
 
 @settings(max_examples=40)

@@ -46,6 +46,12 @@ def test_a_deleted_node_comes_back_with_its_notes(flow):
     assert export(flow) == before
 
 
+def test_the_start_cannot_be_deleted_from_under_other_nodes(flow):
+    start = Node.objects.create(flow=flow, name="new_start", is_initial=True)
+    with pytest.raises(FlowError, match="It is the start"):
+        delete_row(start, DESIGNER)
+
+
 def test_a_subflow_that_nothing_runs_can_be_deleted_and_brought_back(flow):
     with pytest.raises(RestrictedError):
         delete_row(Subflow.objects.get(), DESIGNER)

@@ -1,8 +1,8 @@
 import pytest
 
 from flows_cms.core import FlowError
-from flows_cms.core.wording import Search
-from flows_cms.editing import find, replace, replace_token, undo
+from flows_cms.core.search import Search
+from flows_cms.editing import find, preview_token, replace, undo
 from flows_cms.exporting import export
 from flows_cms.models import Flow
 
@@ -20,14 +20,25 @@ def texts():
 
 
 def replace_all(text, replacement):
-    token = replace_token(find(Flow.objects.all(), Search(text)))
+    token = preview_token(find(Flow.objects.all(), Search(text)), Search(text), replacement)
     return replace(Flow.objects.all(), Search(text), replacement, previewed=token, editor=WRITER)
 
 
-def test_finding_takes_seven_queries_for_any_number_of_flows(django_assert_num_queries):
+def test_finding_takes_seven_queries_for_a_batch_of_flows(django_assert_num_queries):
     with django_assert_num_queries(7):
         matches = find(Flow.objects.all(), Search("caller"))
     assert [(m.flow.slug, len(m.hits)) for m in matches] == [("another", 1), ("orders", 6)]
+
+
+def test_finding_reads_on_past_the_first_batch(monkeypatch):
+    monkeypatch.setattr("flows_cms.models.loading.FLOWS_PER_BATCH", 2)
+    assert len(find(Flow.objects.all(), Search("t"))) == 3
+
+
+def test_a_replacement_that_would_swell_a_flow_past_the_limit_is_refused():
+    store(saying("x" * 3000), "another")
+    with pytest.raises(FlowError, match="10 MB"):
+        replace_all("x", "y" * 5000)
 
 
 def test_a_replacement_across_flows_is_undone_in_one_step():
@@ -40,7 +51,7 @@ def test_a_replacement_across_flows_is_undone_in_one_step():
 
 def test_nothing_is_replaced_if_the_hits_changed_since_the_preview(flow):
     flows, search = Flow.objects.all(), Search("caller")
-    token = replace_token(find(flows, search))
+    token = preview_token(find(flows, search), search, "guest")
     reword(flow, "Thank the caller twice.")
     with pytest.raises(FlowError, match="changed since"):
         replace(flows, search, "guest", previewed=token, editor=WRITER)

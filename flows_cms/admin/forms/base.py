@@ -138,9 +138,9 @@ class PartForm(RowForm, forms.Form):
             raise ValidationError(_("This row has been deleted. Copy any text that you need."))
         if self.stored.get("kind") != self.initial.get("kind"):
             unused = [
-                n
-                for n in changed
-                if values["kind"] not in self.kinds.get(n, values["kind"]).split()
+                name
+                for name, kinds in self.kinds.items()
+                if name in changed and values["kind"] not in kinds.split()
             ]
             message = _("This row is now of another kind, which has no place for this. Copy it.")
             if unused:

@@ -48,7 +48,7 @@ class Text(forms.CharField):
 class Choice(Text):
     """One of the widget's options."""
 
-    widget = Select
+    widget: Any = Select
 
     def validate(self, value: str) -> None:
         if value not in self.widget.options.labels:

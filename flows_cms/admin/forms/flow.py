@@ -37,11 +37,6 @@ class FlowForm(PageForm):
         elif len(bots) == 1:
             self.stored["bot"] = self.initial["bot"] = bots[0]
 
-    @property
-    def flow(self) -> Flow:
-        flow: Flow = self.instance
-        return flow
-
     @classmethod
     def read(cls, row: Flow) -> Values:
         return {

@@ -1,4 +1,4 @@
-"""The node page's form."""
+"""The forms of a node's page and a subflow's."""
 
 from functools import partial
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 
 from ...core.parts import ACTION_LISTS
-from ...models import Action, Flow, Function, Message, Node
+from ...models import Action, Function, Message, Node, Subflow
 from ...review import review
 from .base import Values, require
 from .choices import Choices
@@ -54,11 +54,6 @@ class NodeForm(PageForm):
             rows = [action for action in actions if action.when == when]
             self.add_rows(when, ActionForm, rows, partial(Action, node=node, when=when))
 
-    @property
-    def flow(self) -> Flow:
-        flow: Flow = self.instance.flow
-        return flow
-
     @classmethod
     def read(cls, row: Node) -> Values:
         return {
@@ -83,3 +78,19 @@ class NodeForm(PageForm):
             row.role_message = values["role_message"] or None
         if "metadata" in changed:
             row.metadata = write_mapping(from_pairs(values["metadata"]))
+
+
+class SubflowForm(PageForm):
+    name = name_field(**like(Subflow, "name"))
+
+    class Meta:
+        model = Subflow
+        fields = ()
+
+    @classmethod
+    def read(cls, row: Subflow) -> Values:
+        return {"name": row.name}
+
+    def write(self, row: Subflow, values: Values, changed: set[str]) -> None:
+        require(values, "name")
+        row.name = values["name"]

@@ -8,7 +8,6 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Model
 from django.http import HttpRequest
-from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -46,7 +45,8 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
 
     @property
     def flow(self) -> Flow:
-        raise NotImplementedError
+        flow: Flow = self.instance if isinstance(self.instance, Flow) else self.instance.flow
+        return flow
 
     def add_rows(
         self,
@@ -162,18 +162,11 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
             self.changed_data or self.edit.saved or self.edit.deleted or not self.instance.pk
         )
 
-    def save_all(self) -> None:
-        """Write the subject and its rows. The caller holds the flow's lock."""
-        editor = editing.Editor(self.request.user.get_username())
-        if self.goes_ahead:
-            reason = _("Before a save over changes to '%s'") % self.instance
-            editing.keep(Flow.objects.get(pk=self.flow.pk), self.flow.draft(), reason, editor)
-        self.instance.edited_by, self.instance.edited_at = editor.name, timezone.now()
-        self.instance.save()
-        for row in self.edit.deleted:
-            row.delete()
-        for row in self.edit.saved:
-            row.save()
+    def save_all(self, editor: editing.Editor) -> None:
+        """Write the subject and its rows."""
+        # A row of another kind has no place for some of the old kind's text.
+        rekinded = any(row.instance.pk and "kind" in row.changed_data for row in self.row_forms())
+        editing.save_edit(self.instance, self.edit, editor, overwrites=self.goes_ahead or rekinded)
         for formset in self.formsets.values():
             formset.save_order()
 

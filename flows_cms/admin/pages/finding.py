@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from heapq import nlargest
 from typing import Any
 from uuid import UUID
 
@@ -16,7 +17,8 @@ from django.utils.translation import gettext_lazy as _
 from ... import editing
 from ...core.diff import Piece
 from ...core.problems import FlowError
-from ...core.wording import Search, Words
+from ...core.search import LooseSearch, Search
+from ...core.wording import Words
 from ...models import Flow
 from ..base import as_id, editor
 from ..forms.fields import Text
@@ -24,6 +26,7 @@ from ..places import Places
 from .base import Page
 
 HITS_PER_PAGE = 40
+NEAREST_SHOWN = 10
 CONTEXT = 90
 
 
@@ -61,10 +64,8 @@ class FindPage(Page):
                 messages.success(request, _("The replacement has been undone."))
                 return self._done(None)
             if search:
-                replacement, previewed = (
-                    form.cleaned_data["replacement"],
-                    self.parameter("previewed"),
-                )
+                replacement = form.cleaned_data["replacement"]
+                previewed = self.parameter("previewed")
                 step = editing.replace(
                     self.flows, search, replacement, previewed=previewed, editor=editor(request)
                 )
@@ -82,18 +83,10 @@ class FindPage(Page):
         )
 
     def _show(self, form: FindForm, *, previewing: bool) -> HttpResponse:
-        context: dict[str, Any] = {}
-        if search := form.search():
-            matches = editing.find(self.flows, search)
-            hits = [(match, hit) for match in matches for hit in match.hits]
-            page = Paginator(hits, HITS_PER_PAGE).get_page(self.request.GET.get("page"))
-            previewing = previewing and self.access.wording
-            replacement = form.cleaned_data["replacement"] if previewing else None
-            context = {
-                "page": page,
-                "hits": [self._hit(match, hit, search, replacement) for match, hit in page],
-                "previewed": previewing and editing.replace_token(matches),
-            }
+        search = form.search()
+        previewing = previewing and self.access.wording
+        replacement = form.cleaned_data.get("replacement") if previewing else None
+        context = self._results(search, replacement) if search else {}
         step = form.cleaned_data.get("step")
         return self.render(
             "find",
@@ -104,6 +97,27 @@ class FindPage(Page):
             replaced=Flow.objects.filter(kept_drafts__step=step) if step else (),
             **context,
         )
+
+    def _results(self, search: Search, replacement: str | None) -> dict[str, Any]:
+        matches, previewed = editing.find(self.flows, search), None
+        hits = [(match, hit) for match in matches for hit in match.hits]
+        if not hits and replacement is None:
+            search = loose = LooseSearch(search.text)
+            hits = [(match, hit) for match in editing.find(self.flows, loose) for hit in match.hits]
+            hits = nlargest(NEAREST_SHOWN, hits, key=lambda pair: loose.likeness(pair[1].text))
+        elif replacement is not None:
+            try:
+                previewed = editing.preview_token(matches, search, replacement)
+            except FlowError as error:
+                self.refuse(error)
+                replacement = None
+        page = Paginator(hits, HITS_PER_PAGE).get_page(self.request.GET.get("page"))
+        return {
+            "page": page,
+            "hits": [self._hit(match, hit, search, replacement) for match, hit in page],
+            "loose": isinstance(search, LooseSearch),
+            "previewed": previewed,
+        }
 
     def _hit(
         self, match: editing.Match, hit: Words, search: Search, replacement: str | None
@@ -119,7 +133,7 @@ class FindPage(Page):
 def _in_context(text: str, search: Search, replacement: str | None) -> Iterator[Any]:
     """Each occurrence with the words around it, and what it would become."""
     end = 0
-    for found in search.pattern().finditer(text):
+    for found in search.occurrences(text):
         yield Piece("same", _shortened(text[end : found.start()], head=end > 0, tail=True))
         if replacement is None:
             yield {"kind": "found", "text": found[0]}

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ... import editing
 from ...core.diff import changes
-from ...core.parts import Document, FlowDraft, NodeKey, Notes
+from ...core.parts import Document, FlowDraft, Notes
 from ...core.problems import FlowError, ProblemsError
 from ...core.reading import MAX_BYTES, Reading, read_text, read_upload
 from ...models import Flow, load_bots
@@ -83,8 +83,7 @@ class Pending:
     """What was previewed. The page carries it, so that any worker can confirm it."""
 
     document: Document
-    flow_notes: str
-    node_notes: list[Any]
+    notes: list[Any]
     slug: str
     bot: str
 
@@ -124,8 +123,7 @@ class ImportPage(Page):
             return self._ask(form)
         pending = Pending(
             document=reading.config.document(),
-            flow_notes=reading.notes.flow,
-            node_notes=list(reading.notes.nodes.items()),
+            notes=reading.notes.as_json(),
             slug=slug,
             bot=form.cleaned_data["bot"],
         )
@@ -175,10 +173,9 @@ class ImportPage(Page):
         return str(flow.revision) if flow else ""
 
     def _import(self, pending: Pending, *, allow_missing: bool) -> editing.Imported:
-        nodes = {NodeKey(*key): text for key, text in pending.node_notes}
         return editing.import_flow(
             FlowDraft.model_validate(pending.document),
-            Notes(flow=pending.flow_notes, nodes=nodes),
+            Notes.from_json(pending.notes),
             slug=pending.slug,
             bot=pending.bot,
             editor=editor(self.request),

@@ -15,6 +15,7 @@ from ...core.diff import changes
 from ...core.problems import ProblemsError, errors
 from ...models import PRODUCTION, Version
 from ...models.fields import validate_label
+from ..base import as_id
 from ..forms.fields import Text
 from ..forms.widgets import Prose
 from ..places import Linked
@@ -130,6 +131,13 @@ class UnpublishPage(LabelPage):
         return self.render("unpublish", title=title, label=self.label, live=live)
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        publishing.unpublish(self.flow, self.label, author=request.user.get_username())
+        reviewed = as_id(self.parameter("reviewed"))
+        try:
+            publishing.unpublish(
+                self.flow, self.label, author=request.user.get_username(), reviewed=reviewed
+            )
+        except publishing.ChangedSinceReview as error:
+            messages.warning(request, f"{error} {_('Nothing was unpublished.')}")
+            return self.get(request)
         messages.success(request, _("The flow is no longer live on %s.") % self.label)
         return self.back()

@@ -70,7 +70,7 @@ class Command(FlowCommand):
                 reading.notes,
                 slug=slug,
                 bot=options["bot"],
-                editor=editing.Editor(AUTHOR),
+                editor=editing.Editor(AUTHOR, structure=True),
                 replace=options["replace"],
                 allow_missing=options["allow_missing_handlers"],
             )
