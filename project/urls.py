@@ -4,8 +4,8 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 urlpatterns = [
+    path("api/", include("flows_cms.urls")),
     path("", RedirectView.as_view(pattern_name="admin:flows_cms_flow_changelist")),
     path("favicon.ico", lambda request: HttpResponse(status=204)),
     path("admin/", admin.site.urls),
-    path("api/", include("flows_cms.urls")),
 ]

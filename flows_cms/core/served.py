@@ -4,6 +4,8 @@ import json
 from hashlib import sha256
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from .parts import Document
 
 
@@ -17,5 +19,6 @@ def compact_json(value: object) -> str:
 
 
 def to_served(document: Document) -> Served:
-    body = compact_json(document)
-    return Served(body, sha256(body.encode()).hexdigest())
+    # Several times as fast as the json module on a whole flow.
+    body = to_json(document)
+    return Served(body.decode(), sha256(body).hexdigest())

@@ -86,7 +86,7 @@ def client(document):
         bot = FlowClient(f"http://127.0.0.1:{port}/api/", new_key(), timeout=60)
 
         def get():
-            return loop.run(bot.get("call"))
+            return loop.get_loop().run_until_complete(bot.get("call"))
 
         text = get().text
         assert json.loads(text) == document

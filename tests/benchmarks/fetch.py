@@ -18,6 +18,7 @@ NESTED_TARGETS = {
     "PostgreSQL": {"10 nodes": 12, "100 nodes": 40, "1,000 nodes": 200},
 }
 COLUMNS = ["Flow", "Ours, ms", "Nested DRF ÷ ours", "Stored JSON ÷ ours", "Constant ÷ ours"]
+COLUMNS += ["Nested DRF ÷ constant"]
 BURST = 20
 
 
@@ -66,6 +67,7 @@ class Fetches:
             at_least(nested_ms / ms, NESTED_TARGETS[engine].get(name)),
             at_least(stored_ms / ms, 6 if name == "100 nodes" else None),
             at_least(constant_ms / ms, 0.8 if engine == "SQLite" else None),
+            nested_ms / constant_ms,
         ]
 
     def compressed(self, wire, name, slug):

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy
 from ... import publishing
 from ...core.diff import changes
 from ...core.problems import ProblemsError, errors
-from ...models import PRODUCTION, Version
+from ...models import PRODUCTION, Version, load_bots
 from ...models.fields import validate_label
 from ..base import as_id
 from ..forms.fields import Text
@@ -87,15 +87,17 @@ class PublishPage(LabelPage):
         label, version = self.label, self.version
         live = publishing.live_version(self.flow, label)
         if version is None:
+            bot, places = self.review.bot, self.places
             digest, problems = self.review.draft.served.digest, self.review.problems_on(label)
             found = self.review.changes_from(live)
-            linked = self.places.linked(problems[:PROBLEMS_SHOWN])
+            linked = places.linked(problems[:PROBLEMS_SHOWN])
         else:
-            digest = version.digest
-            problems = publishing.problems_of_move(version, self.review.bot, label)
+            # The draft is not read, so that nothing about it can slow a rollback down.
+            bot, places = load_bots([self.flow.bot])[self.flow.bot], None
+            digest, problems = version.digest, publishing.problems_of_move(version, bot, label)
             found = changes(live.document() if live else None, version.document())
             linked = [Linked(problem, None) for problem in problems[:PROBLEMS_SHOWN]]
-        labels = [PRODUCTION, STAGING, *self.review.bot.reports, *map(str, self.flow.labels.all())]
+        labels = [PRODUCTION, STAGING, *bot.reports, *map(str, self.flow.labels.all())]
         return self.render(
             "publish",
             title=self._title(),
@@ -109,7 +111,7 @@ class PublishPage(LabelPage):
             problems=linked,
             more_problems=len(problems) - len(linked),
             blocked=bool(errors(problems)),
-            **self.paged(found, self.places),
+            **self.paged(found, places),
         )
 
     def _title(self) -> str:
