@@ -9,6 +9,7 @@ const whole = { width: view.width, height: view.height };
 
 const LARGEST_FIT = 1.25;
 const SMALLEST_READABLE = 0.7;
+const TOP_MARGIN = 20;
 
 const scale = () => svg.getScreenCTM().a;
 
@@ -19,7 +20,7 @@ function fit(smallest = 0) {
   view.width = width / wanted;
   view.height = height / wanted;
   view.x = (whole.width - view.width) / 2;
-  view.y = Math.min(0, (whole.height - view.height) / 2);
+  view.y = Math.max(-TOP_MARGIN, Math.min(0, (whole.height - view.height) / 2));
 }
 
 function zoom(factor, x = view.x + view.width / 2, y = view.y + view.height / 2) {
