@@ -41,7 +41,9 @@ if database["ENGINE"] == "django.db.backends.sqlite3":
     # Bots read while someone writes, and writers queue up instead of failing half-way.
     options.update(init_command="PRAGMA journal_mode=WAL", transaction_mode="IMMEDIATE", timeout=20)
 elif ASGI:
-    options["pool"] = {"min_size": 1, "max_size": 10}
+    from .pool import PooledConnection
+
+    options["pool"] = {"min_size": 1, "max_size": 10, "connection_class": PooledConnection}
 DATABASES = {"default": database}
 
 INSTALLED_APPS = [

@@ -2,6 +2,7 @@ import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from time import sleep
 
 import psycopg
 import pytest
@@ -105,5 +106,10 @@ def test_connections_are_reused_and_replaced_when_postgres_drops_them(deploy, pr
         assert {server.fetch("steps").status for _ in range(20)} == {200}
         assert first
         assert set(first) <= set(database.execute(f"SELECT pid {held}").fetchall())
+        # Requests that wait on a lock each take a connection, which fills the pool.
+        with ThreadPoolExecutor(10) as bots, database.transaction():
+            database.execute("LOCK flows_cms_apikey")
+            bots.map(server.fetch, ["steps"] * 10)
+            sleep(1)
         database.execute(f"SELECT pg_terminate_backend(pid, 5000) {held}")
     assert {server.fetch("steps").status for _ in range(5)} == {200}
