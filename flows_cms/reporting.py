@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .core.manifest import Manifest
 from .core.parts import FlowDraft
-from .core.problems import FlowProblem
+from .core.problems import FlowProblem, did_you_mean
 from .models import Action, ApiKey, Function, Label, Report, Version
 from .review import Status, version_problems
 
@@ -33,6 +33,13 @@ def live_labels(bot: str, label: str | None = None) -> list[Label]:
     """The labels of a bot's flows, with their flows and versions."""
     labels = Label.objects.filter(flow__bot=bot).select_related("flow", "version")
     return list((labels.filter(name=label) if label else labels).order_by("flow__slug", "name"))
+
+
+def mistaken_label(bot: str, label: str) -> str:
+    """A suggestion, if the bot has no such label but has one that is spelt much like it."""
+    known = set(Label.objects.filter(flow__bot=bot).values_list("name", flat=True))
+    known |= set(ApiKey.objects.active().filter(bot=bot).values_list("reports", flat=True))
+    return "" if label in known else did_you_mean(label, sorted(known))
 
 
 def live_problems(labels: list[Label], manifest: Manifest) -> list[LiveProblem]:

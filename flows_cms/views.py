@@ -106,7 +106,11 @@ def report(request: HttpRequest) -> HttpResponse:
 @endpoint("POST")
 def check(request: HttpRequest) -> HttpResponse:
     key = _key(request)
-    return _verdict(key.bot, _label(request) or key.reports, _manifest(request))
+    label = _label(request)
+    if label and (meant := reporting.mistaken_label(key.bot, label)):
+        # Checking no flows would pass, and a bot's CI would stay green for good.
+        raise Refused(404, "not_found", f"Nothing is live on '{label}'.{meant}")
+    return _verdict(key.bot, label or key.reports, _manifest(request))
 
 
 @endpoint("GET", "HEAD")
@@ -122,7 +126,7 @@ def _verdict(bot: str, label: str, manifest: Manifest) -> HttpResponse:
         for live, problem in reporting.live_problems(labels, manifest)
     ]
     names = [label] if label else sorted({live.name for live in labels})
-    return JsonResponse({"bot": bot, "labels": names, "problems": problems})
+    return JsonResponse({"bot": bot, "labels": names, "checked": len(labels), "problems": problems})
 
 
 def _unauthorized() -> Refused:
@@ -164,6 +168,8 @@ def _at(request: HttpRequest) -> str | int:
 
 def _manifest(request: HttpRequest) -> Manifest:
     data = request.read(MAX_MANIFEST_BYTES + 1)
+    if not data:
+        raise Refused(400, "invalid_manifest", "Send a manifest, with a Content-Length.")
     try:
         return parse_manifest(data)
     except FlowError as error:

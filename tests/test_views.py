@@ -208,7 +208,7 @@ def test_a_report_replaces_the_last_and_says_what_it_breaks(api):
     lacking = shop_manifest(without=["place_order"])
     answer = bot.put("/api/manifest/", lacking.model_dump_json()).json()
     (problem,) = answer.pop("problems")
-    assert answer == {"bot": "shop", "labels": ["production"]}
+    assert answer == {"bot": "shop", "labels": ["production"], "checked": 1}
     assert "place_order" in problem.pop("message")
     assert problem == {
         "flow": "orders",
@@ -244,6 +244,14 @@ def test_a_check_covers_the_labels_asked_for_and_stores_nothing(api, flow):
     assert broken(staging, "?label=production") == ["production"]
     assert broken(connect("stranger", bot="other")) == []
     assert not Report.objects.exists()
+
+
+def test_a_check_of_a_misspelt_label_does_not_pass(api):
+    def check(label):
+        return api.post(f"/api/manifest/check/?label={label}", "{}", "application/json")
+
+    assert error(check("prodution")) == (404, "not_found")
+    assert check("staging").json()["checked"] == 0
 
 
 @pytest.mark.parametrize(

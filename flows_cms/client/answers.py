@@ -37,6 +37,9 @@ class Report:
 
     bot: str
     labels: tuple[str, ...]
+    checked: int
+    """How many live versions there were to check."""
+
     problems: tuple[LiveProblem, ...]
 
     @property

@@ -100,6 +100,8 @@ def _report(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> int:
     report = asyncio.run(_ask(options))
     print(_printable(f"Checked bot '{report.bot}' on {', '.join(report.labels) or 'no label'}."))
+    if report.checked == 0:
+        print("No flow is live there, so nothing could break.")
     _show_live(report)
     return _status(report.problems, options.strict)
 
@@ -146,6 +148,8 @@ def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[Fl
     try:
         reading = read_file(file, root=root)
     except ProblemsError as error:
+        if not file.is_file():
+            raise ClientError(error.problems[0].message) from None
         for problem in error.problems:
             _show(problem, problem.message)
         return error.problems

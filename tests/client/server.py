@@ -59,7 +59,9 @@ class Server:
         ]:
             self.manifests.append(await request.read())
             labels = [request.query.get("label", "production")]
-            return web.json_response({"bot": "shop", "labels": labels, "problems": self.problems})
+            return web.json_response(
+                {"bot": "shop", "labels": labels, "checked": 1, "problems": self.problems}
+            )
         number = int(request.query.get("version") or self.labels.get(request.query["label"], 0))
         if request.path != "/api/flows/order/" or number not in self.versions:
             return refusal(404)

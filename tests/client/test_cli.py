@@ -84,6 +84,7 @@ def test_being_unable_to_check_has_its_own_status(command, server):
         (f"check --handlers shop {cms} wrong", "answered 401", {}),
         (f"check --handlers shop {cms} {KEY}", "needs aiohttp", {"without": ("aiohttp",)}),
         ("validate order.yaml --handlers shpo", "'shpo' could not be imported", {}),
+        ("validate absent.yaml --handlers shop", "absent.yaml", {}),
         ("validate order.yaml --handlers shop --state-writes pay", "takes NAME=KEY", {}),
     ]:
         status, output = command(line, **options)
@@ -97,7 +98,6 @@ def test_being_unable_to_check_has_its_own_status(command, server):
         ("order.yaml --handlers shop", 0, "[maybe_unset_placeholder]"),
         ("order.yaml --handlers shop --strict", 1, "warning: order.yaml, line 8"),
         ("order.yaml --handlers json", 1, "error: order.yaml, line 6"),
-        ("absent.yaml order.yaml --handlers shop", 1, "Errors: 1. Warnings: 1."),
     ],
 )
 def test_validate_needs_neither_a_server_nor_aiohttp(command, arguments, expected, words):

@@ -25,6 +25,11 @@ def test_the_draft_goes_to_standard_output_as_yaml_with_its_notes(manage):
     assert FlowConfig.from_yaml(ran.out) == FlowConfig.from_file(ORDERS)
 
 
+def test_a_path_that_ends_in_a_slash_is_a_folder(manage, tmp_path):
+    manage("flows_export", "orders", "-o", f"{tmp_path}/new/")
+    assert list(files(tmp_path / "new")) == ["orders.yaml"]
+
+
 def test_standard_output_is_utf_8_in_any_locale(manage, flow):
     reword(flow, "Grüß ☎")
     sys.stdout.reconfigure(encoding="ascii")

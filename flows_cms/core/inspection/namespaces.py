@@ -34,10 +34,9 @@ def load_handlers(handlers: object) -> list[object]:
 def _import(path: str) -> object:
     try:
         return pkgutil.resolve_name(path)
-    except Exception as error:  # Importing runs the bot's code, which can raise anything.
+    except (Exception, SystemExit) as error:  # Importing runs the bot's code.
         # resolve_name takes a submodule that fails to import for a missing attribute.
-        cause = _import_error(path) if isinstance(error, AttributeError) else None
-        cause = cause or error
+        cause = (isinstance(error, AttributeError) and _import_error(path)) or error
         message = _("The handlers '%(path)s' could not be imported: %(error)s")
         details = {"path": path, "error": f"{type(cause).__name__}: {cause}"}
         raise FlowError(message % details) from cause

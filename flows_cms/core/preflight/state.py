@@ -153,7 +153,8 @@ class _State:
         elif bit == _UNKNOWN:
             message = _(
                 "%(node)s uses {{ %(key)s }}, which nothing sets. The node would fail to start "
-                "and the caller would hear nothing. Correct the name, or have the bot set it."
+                "and the caller would hear nothing. Correct the name, or have the bot set it or "
+                "list it among its session facts."
             )
         elif self.review.start and node == self.review.start.key:
             message = _(

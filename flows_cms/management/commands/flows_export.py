@@ -1,3 +1,4 @@
+import os
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -20,7 +21,7 @@ class Command(FlowCommand):
         add("--bot", help="with --all: only this bot's flows")
         add("--at", metavar="LABEL_OR_NUMBER", help="a version in place of the draft")
         add("--format", choices=FORMATS, help="default: json if PATH ends in .json, else yaml")
-        add("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
+        add("-o", "--output", metavar="PATH", help="default: standard output")
 
     def handle(self, *args: Any, slug: str | None, at: str | None, **options: Any) -> None:
         output = options["output"] and Path(options["output"])
@@ -36,7 +37,7 @@ class Command(FlowCommand):
         else:
             flows = self._all(options["bot"], at)
         texts = {flow.slug: export(flow, at=at, format=format) for flow in flows}
-        if options["all"]:
+        if options["all"] or str(options["output"]).endswith(("/", os.sep)):
             output.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             if output is None:

@@ -10,23 +10,24 @@ class Command(FlowCommand):
     help = "Create, revoke and list the keys with which bots read their flows."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser("create", help="print a new key, which is shown only once")
-        create.add_argument("name", metavar="NAME")
-        create.add_argument("--bot", required=True, help="the bot whose flows it reads")
-        create.add_argument("--reports", default="", metavar="LABEL", help="let it report tools")
-        actions.add_parser("revoke", help="stop a key at once").add_argument("name", metavar="NAME")
-        actions.add_parser("list", help="list keys, without their secrets")
+        # Not subparsers, after which Django's own options, such as --settings, are refused.
+        add = parser.add_argument
+        add("action", choices=["create", "revoke", "list"], help="a new key is shown only once")
+        add("name", nargs="?", metavar="NAME", help="the key to create or revoke")
+        add("--bot", help="with create: the bot whose flows it reads")
+        add("--reports", default="", metavar="LABEL", help="with create: let it report tools")
 
-    def handle(self, *args: Any, action: str, **options: Any) -> None:
-        if action == "create":
-            self._create(
-                ApiKey(name=options["name"], bot=options["bot"], reports=options["reports"])
-            )
-        elif action == "revoke":
-            self._revoke(options["name"])
-        else:
+    def handle(self, *args: Any, action: str, name: str | None, **options: Any) -> None:
+        if action == "list":
             self._list()
+        elif name is None:
+            raise CommandError(f"Name the key to {action}.")
+        elif action == "revoke":
+            self._revoke(name)
+        elif options["bot"] is None:
+            raise CommandError("Say with --bot whose flows the key reads.")
+        else:
+            self._create(ApiKey(name=name, bot=options["bot"], reports=options["reports"]))
 
     def _create(self, key: ApiKey) -> None:
         known = load_bots()
