@@ -5,6 +5,7 @@ from typing import Any
 
 from django.apps import apps
 from django.core.checks import CheckMessage, Error, Warning
+from django.db import connection
 from pydantic import ValidationError
 
 from . import registry
@@ -14,7 +15,7 @@ from .core.problems import FlowError
 
 
 def check_bots(**kwargs: Any) -> list[CheckMessage]:
-    messages = [*_installed_apps(), *_shape()]
+    messages = [*_installed_apps(), *_database(), *_shape()]
     if not messages:
         messages += _imports()
         for name, manifest in registry.manifests().items():
@@ -25,6 +26,11 @@ def check_bots(**kwargs: Any) -> list[CheckMessage]:
 def _installed_apps() -> Iterator[CheckMessage]:
     if not apps.is_installed("django_jsonform"):
         yield Error("Add 'django_jsonform' to INSTALLED_APPS.", id="flows_cms.E001")
+
+
+def _database() -> Iterator[CheckMessage]:
+    if not connection.features.can_return_rows_from_bulk_insert:
+        yield Error("flows_cms needs PostgreSQL, or SQLite 3.35 or later.", id="flows_cms.E005")
 
 
 def _shape() -> Iterator[CheckMessage]:

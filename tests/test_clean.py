@@ -224,3 +224,13 @@ def test_a_flow_cannot_move_to_a_bot_that_lacks_its_tools(settings):
 def test_a_live_flow_keeps_its_slug(flow):
     publish(flow)
     assert list(refusals(changed("flow", slug="other"))) == ["slug"]
+
+
+def test_a_row_that_only_changes_flow_is_still_checked(flow):
+    other = Flow.objects.create(slug="other", bot="shop")
+    function, subflow = flow.global_functions.get(), flow.subflows.get()
+    function.target = node("goodbye")
+    function.save()
+    function.flow = subflow.flow = other
+    assert refusals(function) == {"target": ["unknown_target"]}
+    assert list(refusals(subflow)) == ["flow"]

@@ -5,6 +5,7 @@ from django.contrib.auth.models import Group, Permission, User
 from django.core.checks import run_checks
 from django.core.management import call_command
 from django.core.management.sql import emit_post_migrate_signal
+from django.db import connection
 
 from flows_cms import registry
 from flows_cms.core import FlowError
@@ -124,3 +125,15 @@ def test_migrating_again_leaves_a_changed_group_alone(db):
     publishers.permissions.clear()
     emit_post_migrate_signal(verbosity=0, interactive=False, db="default")
     assert not publishers.permissions.exists()
+
+
+def test_handlers_that_exit_on_import_are_reported(settings, tmp_path, monkeypatch):
+    (tmp_path / "exiting.py").write_text("raise SystemExit(0)")
+    monkeypatch.syspath_prepend(tmp_path)
+    settings.FLOWS_CMS = {"BOTS": {"shop": {"HANDLERS": ["exiting"]}}}
+    assert "SystemExit" in checks()["flows_cms.E003"]
+
+
+def test_a_database_that_is_too_old_is_reported(shop, monkeypatch):
+    monkeypatch.setattr(type(connection.features), "can_return_rows_from_bulk_insert", False)
+    assert list(checks()) == ["flows_cms.E005"]

@@ -4,6 +4,7 @@ import pytest
 from django.db import transaction
 from django.db.models import ProtectedError, Value
 from django.db.models.functions import Concat
+from django.test.utils import isolate_apps
 
 from flows_cms.core import FlowError
 from flows_cms.models import Flow, LabelMove, Version
@@ -39,6 +40,22 @@ def test_what_a_live_bot_depends_on_cannot_change(flow, model, field, route):
     with pytest.raises(FlowError), transaction.atomic():
         ROUTES[route](row, field)
     assert getattr(model.objects.get(), field) == before
+
+
+@isolate_apps("flows_cms")
+def test_a_proxy_model_is_guarded_too(flow):
+    class Proxy(Flow):
+        class Meta:
+            app_label, proxy = "flows_cms", True
+
+    publish(flow)
+    with pytest.raises(FlowError, match="is live"):
+        Proxy(pk=flow.pk, slug="other", bot=flow.bot).save()
+
+
+def test_a_fixture_does_not_overwrite_another_flow(flow):
+    with pytest.raises(FlowError, match="'orders' has the same id"):
+        load_as_fixture(Flow(pk=flow.pk, slug="other", bot=flow.bot))
 
 
 def test_a_version_cannot_be_given_to_another_flow(flow):

@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 from django.contrib import admin, messages
 from django.db import IntegrityError, transaction
 from django.db.models import RestrictedError
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from ..editing import Editor
 from ..models import Flow
 from ..permissions import Access
-from .forms.page import SHOWN, PageForm
+from .forms.page import PageForm
 from .places import admin_url
 from .samples import flatten, sample_state
 
@@ -72,6 +72,9 @@ class PageAdmin(BaseAdmin):
                 return self._deleted_meanwhile(request)
             try:
                 return super().changeform_view(request, object_id, form_url, extra_context)
+            except Http404:
+                # The flow or subflow that was being added to.
+                return self._deleted_meanwhile(request)
             except IntegrityError:
                 # Two people added the same slug at once. This time the form says so.
                 return super().changeform_view(request, object_id, form_url, extra_context)
@@ -96,10 +99,11 @@ class PageAdmin(BaseAdmin):
 
     def _deleted_meanwhile(self, request: HttpRequest) -> HttpResponse:
         prose = ("name", "role_message", "notes", "content", "description", "text")
+        tables = ("metadata", "extras", "sample_values")
         typed = [
             text
             for name, text in request.POST.items()
-            if text and name != SHOWN and name.rpartition("-")[2] in prose
+            if text not in ("", "[]") and name.rpartition("-")[2] in prose + tables
         ]
         title = _("This %s has been deleted") % self.opts.verbose_name
         return self.page(request, "deleted", title=title, typed=typed)

@@ -142,8 +142,8 @@ class NodeAdmin(FlowPartAdmin):
             for link in draft.routes.incoming.get(key, ())
             if link.source != key and (link.function or key.subflow is None)
         ]
-        if editing.is_needed_start(row):
-            reasons.append(_("It is the start. Mark another node as the start."))
+        if start := editing.start_in_the_way(row):
+            reasons.append(start)
         return reasons
 
     def quick_add(self, request: HttpRequest) -> HttpResponse:
@@ -187,8 +187,8 @@ class SubflowAdmin(FlowPartAdmin):
     def new_row(self, request: HttpRequest) -> Subflow:
         return Subflow(flow=get_object_or_404(Flow, pk=as_id(parameter(request, "flow"))))
 
-    def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponseRedirect:
-        messages.info(request, _("Now write the subflow's first node."))
+    def response_add(self, request: HttpRequest, obj: Any, *args: Any) -> HttpResponse:
+        messages.info(request, _("The subflow has been added. Now write its first node."))
         return HttpResponseRedirect(self.url("node_add", flow=obj.flow_id, subflow=obj.pk))
 
     def in_the_way(self, row: Subflow) -> list[str]:

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from unicodedata import category, east_asian_width
 
 from .parts import Document
 from .placeholders import PLACEHOLDER
 from .wording import Words, words
 
-# Shorter words are in nearly every prompt.
-_TELLING_WORD = re.compile(r"\w{4,}")
+SHORTEST_TELLING_WORD = 4
+"""Shorter words are in nearly every prompt."""
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,20 @@ class Search:
     def occurrences(self, text: str) -> Iterator[re.Match[str]]:
         """Where it is in ``text``. Empty text is found nowhere.
 
-        Part of a placeholder's key is not an occurrence, unless the search has a brace in it:
-        replacing "name" must not turn ``{{ shop_name }}`` into a key that has no value.
+        A word in a placeholder is not an occurrence: replacing "name" must leave ``{{ name }}``
+        and ``{{ shop_name }}`` alone. A search with a brace, or for a whole compound key, is
+        taken to mean the placeholder.
         """
         if not (self.text and self._pattern.search(text)):
             return
         guarded = "{{" in text and not {"{", "}"} & set(self.text)
+        compound = "_" in self.text or "." in self.text
         placeholders = list(PLACEHOLDER.finditer(text)) if guarded else []
         ends = [placeholder.end("key") for placeholder in placeholders]
         for found in self._pattern.finditer(text):
             index = bisect_right(ends, found.start())
             key = placeholders[index].span("key") if index < len(ends) else None
-            if key is None or found.end() <= key[0] or found.span() == key:
+            if key is None or found.end() <= key[0] or (compound and found.span() == key):
                 yield found
 
     def hits(self, document: Document) -> list[Words]:
@@ -64,8 +68,17 @@ class LooseSearch(Search):
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        telling = sorted(set(_TELLING_WORD.findall(self.text)), key=len, reverse=True)
-        return re.compile(rf"\b(?:{'|'.join(telling) or '(?!)'})", re.IGNORECASE)
+        # Not \w, which leaves out the vowel signs of scripts such as Devanagari.
+        letters = "".join(c if category(c)[0] in "LMN" else " " for c in self.text)
+        telling: list[str] = []
+        for word in dict.fromkeys(letters.split()):
+            if east_asian_width(word[0]) == "W":
+                # Written without spaces, where most words are two characters long.
+                telling += (first + second for first, second in pairwise(word))
+            elif len(word) >= SHORTEST_TELLING_WORD:
+                telling.append(rf"(?<!\w){word}")
+        telling.sort(key=len, reverse=True)
+        return re.compile("|".join(telling) or "(?!)", re.IGNORECASE)
 
     def likeness(self, text: str) -> int:
         """Higher for a text that has more of the words, and longer ones."""

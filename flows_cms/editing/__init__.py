@@ -4,7 +4,7 @@ from .creating import add_empty_node, create_starter, duplicate_flow, duplicate_
 from .drafts import Editor, restore
 from .importing import Imported, import_flow, slug_for
 from .replacing import Match, find, preview_token, replace, undo
-from .saving import delete_row, is_needed_start, save_edit
+from .saving import delete_row, save_edit, start_in_the_way
 
 __all__ = [
     "Editor",
@@ -17,11 +17,11 @@ __all__ = [
     "duplicate_node",
     "find",
     "import_flow",
-    "is_needed_start",
     "preview_token",
     "replace",
     "restore",
     "save_edit",
     "slug_for",
+    "start_in_the_way",
     "undo",
 ]

@@ -42,12 +42,12 @@ def preview_token(matches: Sequence[Match], search: Search, replacement: str) ->
     if fault := value_fault([search.text, replacement]):
         raise FlowError(fault)
     shown = [(match.flow.pk, hit.path, hit.text) for match in matches for hit in match.hits]
-    longer_by = len(replacement.encode()) - len(search.text.encode())
-    if longer_by > 0 and matches:
-        count = sum(1 for _pk, _path, text in shown for _found in search.occurrences(text))
-        if count * longer_by + max(len(m.draft.served.body) for m in matches) > MAX_BYTES:
-            message = _("This would make more than %d MB of text. Search for something rarer.")
-            raise FlowError(message % (MAX_BYTES // 10**6))
+    hits = (found[0] for _pk, _path, text in shown for found in search.occurrences(text))
+    size = len(replacement.encode())
+    added = sum(size - len(hit.encode()) for hit in hits)
+    if added > 0 and added + max(len(match.draft.served.body) for match in matches) > MAX_BYTES:
+        message = _("This would make more than %d MB of text. Search for something rarer.")
+        raise FlowError(message % (MAX_BYTES // 10**6))
     return sha256(repr(shown).encode()).hexdigest()
 
 

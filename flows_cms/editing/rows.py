@@ -21,16 +21,15 @@ Values = dict[str, Any]
 class Table:
     """One model's stored rows, being turned into the wanted ones.
 
-    A wanted row takes over the first stored row with the same ``identity``, so ids survive.
-    Among those it prefers one whose ``content`` is the same too, so that a row that is put in
-    ahead of the others does not take the id of a row that a colleague is editing.
+    A wanted row takes over the stored row with the same ``identity``, so ids survive. Rows that
+    share an identity are told apart by their ``content``. The rest are paired in order, but only
+    if they are equal in number: a guess could put a colleague's open edit on the wrong row.
     """
 
     def __init__(
         self, model: type[Model], stored: Iterable[Any], *identity: str, content: str = ""
     ) -> None:
-        self.model = model
-        self.matches = [(*identity, content), identity] if content else [identity]
+        self.model, self.identity, self.content = model, identity, content
         self.unclaimed = {row.id: row for row in sorted(stored)}
 
     def write(self, wanted: Sequence[Values], **of_new_rows: Any) -> list[int]:
@@ -52,15 +51,19 @@ class Table:
 
     def _claim(self, wanted: Sequence[Values]) -> dict[int, Any]:
         """The stored row that each wanted row takes over, by the wanted row's index."""
-        claimed = {}
-        for names in self.matches if self.unclaimed else ():
+        claimed: dict[int, Any] = {}
+        exact = [(*self.identity, self.content)] if self.content else []
+        for names in [*exact, self.identity] if self.unclaimed else ():
             of_row, of_values = attrgetter(*names), itemgetter(*names)
-            waiting = defaultdict(list)
-            for row in reversed(self.unclaimed.values()):
-                waiting[of_row(row)].append(row.id)
+            ids, indexes = defaultdict(list), defaultdict(list)
+            for row in self.unclaimed.values():
+                ids[of_row(row)].append(row.id)
             for index, values in enumerate(wanted):
-                if index not in claimed and (ids := waiting.get(of_values(values))):
-                    claimed[index] = self.unclaimed.pop(ids.pop())
+                if index not in claimed:
+                    indexes[of_values(values)].append(index)
+            for key, group in indexes.items():
+                if names in exact or len(group) == len(ids[key]):
+                    claimed.update(zip(group, map(self.unclaimed.pop, ids[key]), strict=False))
         return claimed
 
 

@@ -1,26 +1,36 @@
 """Saving and deleting the subject of one page."""
 
+from collections.abc import Iterable, Sequence
+
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ..core.problems import FlowError
-from ..models import Case, Flow, Node, Subflow
+from ..models import Case, Flow, Message, Node, Subflow
+from ..models.base import Row
 from ..models.validation import Edit
 from .drafts import Editor, keep
 
 
 @transaction.atomic
 def save_edit(
-    subject: Flow | Node | Subflow, edit: Edit, editor: Editor, *, overwrites: bool = False
+    subject: Flow | Node | Subflow,
+    edit: Edit,
+    editor: Editor,
+    *,
+    renumbered: Iterable[Sequence[Row]] = (),
+    overwrites: bool = False,
 ) -> None:
-    """Write a subject and the rows that were validated with it, under its flow's lock.
+    """Write a subject, the rows that were validated with it, and the order of lists of rows.
 
     The draft is kept if the edit removes a row, or ``overwrites`` text that nobody cleared.
     """
+    if any(not isinstance(row, Message) for row in edit.deleted):
+        editor.require_structure()
     # A function's cases are written anew whenever one of them changes, and hold no prose.
     if overwrites or any(not isinstance(row, Case) for row in edit.deleted):
-        flow = Flow.objects.get(pk=subject.pk if isinstance(subject, Flow) else subject.flow_id)
+        flow = Flow.objects.locked(pk=subject.pk if isinstance(subject, Flow) else subject.flow_id)
         keep(flow, flow.draft(), _("Before a save of '%s'") % subject, editor)
     subject.edited_by, subject.edited_at = editor.name, timezone.now()
     subject.save()
@@ -28,11 +38,16 @@ def save_edit(
         row.delete()
     for row in edit.saved:
         row.save()
+    for rows in renumbered:
+        if remaining := [row for row in rows if row.pk]:
+            type(rows[0]).objects.bulk_update(remaining, ["position"])
 
 
-def is_needed_start(row: Node | Subflow) -> bool:
-    """Whether deleting the row would leave other nodes with no start."""
-    return isinstance(row, Node) and row.is_initial and row.siblings().exists()
+def start_in_the_way(row: Node | Subflow) -> str | None:
+    """Why the row cannot be deleted, if that would leave other nodes with no start."""
+    if isinstance(row, Node) and row.is_initial and row.siblings().exists():
+        return _("It is the start. Mark another node as the start.")
+    return None
 
 
 @transaction.atomic
@@ -43,8 +58,8 @@ def delete_row(row: Node | Subflow, editor: Editor) -> None:
     """
     editor.require_structure()
     flow = Flow.objects.locked(pk=row.flow_id)
-    if is_needed_start(row):
-        raise FlowError(_("It is the start. Mark another node as the start."))
+    if reason := start_in_the_way(row):
+        raise FlowError(reason)
     keep(flow, flow.draft(), _("Before deleting '%s'") % row, editor)
     row.delete()
     Flow.objects.filter(pk=flow.pk).update(edited_by=editor.name, edited_at=timezone.now())

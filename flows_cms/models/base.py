@@ -1,6 +1,7 @@
 """What the rows of a draft have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, ClassVar, TypeVar
 
 from django.apps import apps
@@ -111,13 +112,16 @@ class Row(models.Model):
         """Refuse what the assembled document could not show, such as two nodes with one name."""
 
 
-def _touch_flows(sender: type[Row], instance: Row, raw: bool, **kwargs: Any) -> None:
+def _touch_flows(sender: type[Row], instance: Row, raw: bool, using: str, **kwargs: Any) -> None:
     if not raw:
         sender.objects.filter(pk=instance.pk).touch_flows([instance])
+        return
     # Finding each row's flow would take most of loaddata's time, so it touches them all, once.
-    elif all(hook[1] is not _touch_all for hook in transaction.get_connection().run_on_commit):
-        transaction.on_commit(_touch_all)
+    touch_all = _toucher(using)
+    if all(hook[1] is not touch_all for hook in transaction.get_connection(using).run_on_commit):
+        transaction.on_commit(touch_all, using)
 
 
-def _touch_all() -> None:
-    Flow.objects.touch()
+@cache
+def _toucher(using: str) -> Callable[[], None]:
+    return Flow.objects.using(using).touch

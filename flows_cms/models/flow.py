@@ -1,6 +1,6 @@
 """A flow: the owner of one draft, its versions and its labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeVar
 from uuid import uuid4
 
@@ -75,15 +75,21 @@ class FlowQuerySet(NoUpserts["Flow"]):
         self.update(revision=uuid4(), **changes)
 
     def update(self, **changes: Any) -> int:
-        guarded = [name for name in LIVE_FIELDS if name in changes]
-        if not guarded:
+        if changes.keys().isdisjoint(LIVE_FIELDS):
             return super().update(**changes)
-        with transaction.atomic():
-            live = self.lock().filter(labels__isnull=False)
-            for name in guarded:
-                if live.exclude(**{name: changes[name]}).exists():
-                    raise FlowError(IS_LIVE % name)
+        with transaction.atomic(self.db):
+            self.lock().refuse_live_changes(changes)
             return super().update(**changes)
+
+    def live_changes(self, values: Mapping[str, object]) -> list[str]:
+        """Which of the values would change what identifies a live flow to its bot."""
+        live = self.filter(labels__isnull=False)
+        names = (name for name in LIVE_FIELDS if name in values)
+        return [name for name in names if live.exclude(**{name: values[name]}).exists()]
+
+    def refuse_live_changes(self, values: Mapping[str, object]) -> None:
+        for name in self.live_changes(values):
+            raise FlowError(IS_LIVE % name)
 
 
 class Flow(Edited):
@@ -156,7 +162,7 @@ class Flow(Edited):
     def clean(self) -> None:
         if not is_well_formed(self):
             return
-        if changed := self._live_changes():
+        if changed := Flow.objects.filter(pk=self.pk).live_changes(vars(self)):
             raise ValidationError({name: IS_LIVE % name for name in changed})
         stored_bot = Flow.objects.filter(pk=self.pk).values_list("bot", flat=True).first()
         if self.bot and self.bot != stored_bot and self.bot not in (bots := load_bots()):
@@ -167,15 +173,13 @@ class Flow(Edited):
             raise ValidationError({"bot": ValidationError(message, code="unknown_bot")})
         refuse_new_problems(self, self, self.edit or Edit(), previous_bot=stored_bot)
 
-    def _live_changes(self) -> list[str]:
-        live = Flow.objects.filter(pk=self.pk, labels__isnull=False).values(*LIVE_FIELDS).first()
-        return [name for name, value in (live or {}).items() if getattr(self, name) != value]
 
-
-# A signal and not save(), which loaddata goes around.
-@receiver(pre_save, sender=Flow)
-def _guard_live_flow(instance: Flow, **kwargs: Any) -> None:
-    if instance.pk is not None:
-        Flow.objects.filter(pk=instance.pk).lock()
-        for name in instance._live_changes():
-            raise FlowError(IS_LIVE % name)
+# A signal and not save(), which loaddata goes around. It has no sender, so as to hear proxies too.
+@receiver(pre_save)
+def _guard_stored_flow(instance: models.Model, raw: bool, using: str, **kwargs: Any) -> None:
+    if isinstance(instance, Flow) and instance.pk is not None:
+        stored = Flow.objects.using(using).filter(pk=instance.pk).lock()
+        stored.refuse_live_changes(vars(instance))
+        if raw and (other := stored.exclude(slug=instance.slug).first()):
+            message = _("The flow '%s' has the same id. Load the fixture into an empty database.")
+            raise FlowError(message % other)

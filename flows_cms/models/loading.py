@@ -34,7 +34,7 @@ TABLES = {
 
 
 def table_of(model: type[Model]) -> Table:
-    return TABLES[str(model._meta.model_name)]
+    return TABLES[str((model._meta.concrete_model or model)._meta.model_name)]
 
 
 def load_rows(flow_id: int) -> Rows:

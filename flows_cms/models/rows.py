@@ -60,6 +60,8 @@ class Subflow(Row, Edited):
         return self.flow
 
     def clean_row(self) -> None:
+        if self.pk and Subflow.objects.filter(pk=self.pk).exclude(flow=self.flow_id).exists():
+            raise ValidationError({"flow": _("A subflow cannot move to another flow.")})
         if Subflow.objects.filter(flow=self.flow_id, name=self.name).exclude(pk=self.pk).exists():
             raise ValidationError({"name": _("This flow already has a subflow with this name.")})
 

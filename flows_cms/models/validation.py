@@ -106,13 +106,13 @@ def _only_rewords(edit: Edit) -> bool:
 
 
 def _without_prose(instance: Model) -> list[object]:
-    values = as_row(instance)._asdict()
+    values = as_row(instance)._asdict() | {"flow_id": getattr(instance, "flow_id", None)}
     return ["…" if value and name in PROSE else value for name, value in values.items()]
 
 
 def _laid_over(stored: Rows, edit: Edit) -> Rows:
     def of(model_name: str, instances: Iterable[Model]) -> list[Model]:
-        return [row for row in instances if row._meta.model_name == model_name]
+        return [row for row in instances if table_of(type(row)) is TABLES[model_name]]
 
     tables = {}
     for model_name, (name, _type, _lookups) in TABLES.items():

@@ -5,7 +5,7 @@ from django.db.models import F
 from flows_cms.models import KeptDraft, Message, Node, Subflow
 
 from ..drafts import exported, store
-from .staff import everything_stored, node_id, node_url, url
+from .staff import everything_stored, node_id, node_url, pairs, url
 
 
 def go_ahead(page):
@@ -61,6 +61,31 @@ def test_an_edit_stays_with_its_message_when_an_import_puts_another_ahead_of_it(
     store(document)
     assert go_ahead(mine.submit({"messages-0-content": "Mine."})).saved
     assert contents(flow) == ["New.", "Mine.", "Is my order right?"]
+
+
+def test_an_edit_overwrites_no_message_that_an_import_left_in_doubt(ada, flow):
+    mine, document = ada.open(node_url("confirm")), exported(flow)
+    messages = document["nodes"]["confirm"]["task_messages"]
+    messages[:1] = [{"role": "user", "content": text} for text in ("Notice.", "Reworded.")]
+    store(document)
+    assert go_ahead(mine.submit({"messages-0-content": "Mine."})).saved
+    assert set(contents(flow)) == {"Notice.", "Reworded.", "Mine.", "Is my order right?"}
+
+
+def test_moving_the_start_does_not_collide_with_an_edit_of_the_old_start(ada, bob, flow):
+    mine = ada.open(node_url("greet"))
+    bob.open(node_url("confirm")).submit(is_initial="on")
+    assert mine.submit({"messages-0-content": "Mine."}).saved
+    assert exported(flow)["initial_node"] == "confirm"
+
+
+def test_a_new_node_whose_subflow_was_deleted_meanwhile_gives_its_text_back(ada, flow):
+    subflow = Subflow.objects.create(flow=flow, name="extra")
+    mine = ada.open(url("node_add", flow=flow.pk, subflow=subflow.pk))
+    subflow.delete()
+    typed = {"messages-0-content": "My words.", "metadata": pairs(("screen", "text", "mine"))}
+    text = mine.submit(typed, name="first").text
+    assert ("My words." in text, '"mine"' in text) == (True, True)
 
 
 def test_a_stale_page_does_not_undo_the_rename_of_a_subflow(ada, bob, flow):

@@ -48,7 +48,7 @@ def test_a_replacement_is_literal(orders):
 @pytest.mark.parametrize(
     ("text", "result"),
     [
-        ("name", "Ask their #, then say {{ shop_name }} and {{#}}."),
+        ("name", "Ask their #, then say {{ shop_name }} and {{name}}."),
         ("shop_name", "Ask their name, then say {{ # }} and {{name}}."),
         ("{{ shop", "Ask their name, then say #_name }} and {{name}}."),
         ("say {{ shop_name }}", "Ask their name, then # and {{name}}."),
@@ -64,6 +64,17 @@ def test_a_loose_search_ranks_by_the_words_in_common(orders):
     best = max(search.hits(orders), key=lambda hit: search.likeness(hit.text))
     assert best.node.name == "confirm"
     assert LooseSearch("a to be").hits(orders) == []
+
+
+@pytest.mark.parametrize(
+    ("heard", "prompt"),
+    [
+        ("आपकी किस्त बाकी है", "बताइए कि किस्त कब देनी है।"),
+        ("请问送货地址是哪里", "询问顾客的送货地址。"),
+    ],
+)
+def test_a_loose_search_works_in_other_scripts(heard, prompt):
+    assert LooseSearch(heard).likeness(prompt) > LooseSearch(heard).likeness("Say hello.")
 
 
 @settings(max_examples=40)

@@ -36,9 +36,9 @@ def test_finding_reads_on_past_the_first_batch(monkeypatch):
 
 
 def test_a_replacement_that_would_swell_a_flow_past_the_limit_is_refused():
-    store(saying("x" * 3000), "another")
+    store(saying("x " * 3000), "another")
     with pytest.raises(FlowError, match="10 MB"):
-        replace_all("x", "y" * 5000)
+        replace_all("x" + " " * 4999, "y" * 5000)
 
 
 def test_a_replacement_across_flows_is_undone_in_one_step():

@@ -210,11 +210,9 @@ class PartFormSet(forms.BaseFormSet):  # type: ignore[type-arg]
     def stored(self) -> dict[str, Values]:
         return {f"{self.prefix}:{pk}": self.form.read(row) for pk, row in self.rows.items()}
 
-    def save_order(self) -> None:
-        """Store every row's position, if any one row's has been stored."""
-        if self.rows and any(form.is_wanted() for form in self):
-            rows = [row for row in self.rows.values() if row.pk]
-            type(self.new_row())._default_manager.bulk_update(rows, ["position"])
+    def renumbered(self) -> list[Any]:
+        """The rows whose positions have to be stored, which is all of them if any one is saved."""
+        return list(self.rows.values()) if any(form.is_wanted() for form in self) else []
 
     def in_order(self) -> list[Any]:
         """The forms as the person arranged them, when the page is shown again."""

@@ -87,7 +87,7 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
 
     @cached_property
     def is_stale(self) -> bool:
-        return bool(self.instance.pk and self.shown and self.shown.rows != self.current.rows)
+        return bool(self.instance.pk and self.shown and self.shown.own != self.current.own)
 
     @property
     def goes_ahead(self) -> bool:
@@ -166,9 +166,13 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
         """Write the subject and its rows."""
         # A row of another kind has no place for some of the old kind's text.
         rekinded = any(row.instance.pk and "kind" in row.changed_data for row in self.row_forms())
-        editing.save_edit(self.instance, self.edit, editor, overwrites=self.goes_ahead or rekinded)
-        for formset in self.formsets.values():
-            formset.save_order()
+        editing.save_edit(
+            self.instance,
+            self.edit,
+            editor,
+            renumbered=[formset.renumbered() for formset in self.formsets.values()],
+            overwrites=self.goes_ahead or rekinded,
+        )
 
     def summary(self) -> str:
         """What was changed, for the admin's log."""

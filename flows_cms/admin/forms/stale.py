@@ -36,6 +36,11 @@ class Shown:
             return cls({}, "")
 
     @property
+    def own(self) -> dict[str, Values]:
+        """Without the start, which a save of another node moves."""
+        return self.rows | {"": self.rows.get("", {}) | {"is_initial": None}}
+
+    @property
     def digest(self) -> str:
         return sha256(compact_json(self.rows).encode()).hexdigest()
 
