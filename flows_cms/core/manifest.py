@@ -52,6 +52,9 @@ class Handler(Frozen):
     parameters: tuple[Parameter, ...] = ()
     writes: Writes = Writes()
 
+    reads: tuple[str, ...] = ()
+    """The keys of the state that a tool looks at, and so may insist on before it moves on."""
+
     may_stay: bool = False
     """Whether it may return ``NO_RESPONSE``, which keeps the call in its node."""
 

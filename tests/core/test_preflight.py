@@ -151,3 +151,18 @@ def test_a_self_loop_is_no_way_out_but_a_global_function_is():
 
 def test_errors_come_before_warnings():
     assert found(flow(a=node("{{ nobody }}"))) == [("unset_placeholder", "a"), ("dead_end", "a")]
+
+
+def test_nodes_that_hang_up_may_give_one_type_different_handlers():
+    def codes(second):
+        ends = {"b": last(pre_actions=[run("one", "x")]), "c": second}
+        return [p.code for p in all_problems(flow(a=node("Ask.", go("b"), go("c")), **ends), None)]
+
+    assert codes(last(pre_actions=[run("two", "x")])) == []
+    leading_on = node("Ask.", go("b"), pre_actions=[run("two", "x")])
+    assert codes(leading_on) == ["conflicting_action_handlers"]
+
+
+def test_a_node_with_nothing_in_it_is_pointed_out_even_if_a_global_function_leads_on():
+    config = flow([go("end")], a=node("Ask.", go("b")), b={"task_messages": []}, end=last())
+    assert found(config) == [("empty_message", "b")]

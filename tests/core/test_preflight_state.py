@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flows_cms.core.graph import Graph, filled_texts, hangs_up_on_entry
-from flows_cms.core.manifest import Writes
+from flows_cms.core.manifest import Handler, Writes
 from flows_cms.core.placeholders import keys
 from flows_cms.core.validation import all_problems
 
@@ -19,6 +19,7 @@ BOT = bot(
     decide=sets("name", status=("yes", "no")),
     check=sets(status=("yes", "no")),
     opaque=sets(unreadable=True),
+    guard=Handler(reads=("name",)),
 )
 USE = last("Thank {{ name }}.")
 
@@ -50,6 +51,11 @@ ROUTES = {
         SET, flow(a=offers(tool("check", branch("z", yes="b", no="b"))),
                   b=offers(tool("ask", "z")), z=USE)),
     "a detour": (UNSET, flow(a=offers(go("b"), go("z")), b=offers(tool("ask", "a")), z=USE)),
+    "a detour that a tool insists on": (
+        MAYBE, flow(a=offers(tool("guard", branch(yes="z", no="b"))),
+                    b=offers(tool("ask", "a")), z=USE)),
+    "a tool that looks but cannot choose": (
+        UNSET, flow(a=offers(tool("guard", "z"), go("b")), b=offers(tool("ask", "a")), z=USE)),
     "a global tool that stays": (MAYBE, flow([tool("ask")], a=offers(go("z")), z=USE)),
     "a global tool that loops": (MAYBE, flow([tool("ask", "a")], a=offers(go("z")), z=USE)),
     "a global tool that leads there": (SET, flow([tool("ask", "z")], a=offers(), z=USE)),

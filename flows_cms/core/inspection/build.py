@@ -78,6 +78,7 @@ def _describe_all(namespaces: Sequence[object], pipecat_version: str | None) -> 
             update={
                 "writes": Writes(keys=keys, incomplete=effects.incomplete),
                 "results": tool_results(target, effects) if is_tool else None,
+                "reads": tuple(sorted(effects.reads)) if is_tool else (),
                 "may_stay": is_tool and effects.may_stay,
                 "hidden": handler.hidden or (name.startswith("_") and name not in listed),
             }

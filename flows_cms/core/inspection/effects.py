@@ -25,6 +25,7 @@ class Effects:
     opens: frozenset[Key]
     """Parts of the state that it hands to unread code, which may add keys inside them."""
 
+    reads: frozenset[str]
     returns: Values
     may_stay: bool
     decorated: bool
@@ -53,6 +54,7 @@ def read_effects(target: Callable[..., Any], *, as_tool: bool) -> Effects:
         or (heap.other_state.leaked and heap.other_may_be_manager)
         or next(_written(heap.other_state, ()), None) is not None,
         opens=frozenset(_leaked_parts(heap.state, ())),
+        reads=frozenset(filter(None, map(_name, heap.state.read))),
         returns=returns[0],
         may_stay=heap.saw_no_response or Mark.UNKNOWN in returns[-1],
         decorated=inner is not outer,

@@ -37,6 +37,9 @@ REFLECTIVE = set(map(id, (eval, exec, locals, vars)))
 
 MAY_NAME_MANAGER = re.compile(r"manager|mgr|fm|flow|^self$", re.IGNORECASE)
 
+MAY_NAME_STATE = re.compile(r"(?:^|_)(?:state|session)$")
+"""What a reference to the call's state is likely to be called, where it was kept beforehand."""
+
 
 def names_manager(name: str) -> bool:
     """A bot has one manager for a call, however a handler comes by it."""

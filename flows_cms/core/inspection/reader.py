@@ -144,6 +144,8 @@ class Frame:
 
     def evaluate(self, node: ast.expr) -> Values:
         values = self._meaning(node)
+        if values == UNKNOWN and known.MAY_NAME_STATE.search(_last_name(node)):
+            values = {Mark.UNKNOWN, self.heap.other_state}
         self.heap.saw_no_response |= _is_no_response(node) or any(map(known.is_no_response, values))
         return values
 
@@ -198,6 +200,11 @@ class Frame:
                 made = {self.make(node, "dict")}
                 self.heap.merge(made, self.evaluate(left) | self.evaluate(right))
                 return made
+            case ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[container]):
+                containers = self.evaluate(container)
+                self.heap.look_at(containers)
+                self.heap.load(containers, self.evaluate(key))
+                return BOOLEAN
             case ast.Compare() | ast.UnaryOp(op=ast.Not()):
                 self._visit_parts(node, leak=False)
                 return BOOLEAN
@@ -246,8 +253,17 @@ def _has_star(nodes: list[ast.expr]) -> bool:
     return any(isinstance(node, ast.Starred) for node in nodes)
 
 
+def _last_name(node: ast.expr) -> str:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Subscript(slice=ast.Constant(value=str(name))):
+            return name
+    return ""
+
+
 def _is_no_response(node: ast.expr) -> bool:
-    return getattr(node, "id", getattr(node, "attr", None)) == known.NO_RESPONSE
+    return _last_name(node) == known.NO_RESPONSE
 
 
 def _skips_branch(returned: ast.expr | None) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from ..parts import case_key
 from .effects import Effects
 from .known import is_typed_dict
-from .values import Box, Constant, Mark, Record, Values
+from .values import Box, Constant, Mark, Record, Values, boxes
 
 Results = dict[str, tuple[str, ...] | None]
 
@@ -21,7 +21,7 @@ def tool_results(tool: Callable[..., Any], effects: Effects) -> Results | None:
     seen, complete = _returned_fields(effects.returns)
     declared = _declared_fields(tool)
     # A decorator passes on the return type, whatever it returns itself.
-    if not complete and (declared is None or effects.decorated):
+    if not complete and (declared is None or effects.decorated or _spreads(effects.returns)):
         return None
     results: Results = {}
     for name in {**(declared or {}), **seen}:
@@ -33,7 +33,22 @@ def tool_results(tool: Callable[..., Any], effects: Effects) -> Results | None:
         else:
             known = complete and literals and len(literals) == len(values)
             results[name] = _cases(spelled) if known else None
+    if declared and not complete:
+        results |= {name: None for name in _subtype_fields(tool, declared) if name not in results}
     return results
+
+
+def _spreads(returns: Values) -> bool:
+    """Whether a result is made with keys that are not known, as in ``{"ok": True, **data}``."""
+    results = (result for pair in boxes(returns) for result in boxes(pair.written.get(0, set())))
+    return any(result.kind == "dict" and Mark.UNKNOWN in result.written for result in results)
+
+
+def _subtype_fields(tool: Callable[..., Any], declared: Results) -> list[str]:
+    """A TypedDict may stand for any that has its fields and more. These are the ones in sight."""
+    nearby = getattr(tool, "__globals__", {}).values()
+    shapes = (shape.__annotations__ for shape in nearby if is_typed_dict(shape))
+    return [name for fields in shapes if declared.keys() <= fields.keys() for name in fields]
 
 
 def _cases(values: list[str]) -> tuple[str, ...] | None:

@@ -3,6 +3,8 @@
 import ast
 import builtins
 import inspect
+import linecache
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -13,6 +15,7 @@ from typing import Any, NamedTuple
 from .values import UNKNOWN, Box, Constant, Outside, Value, Values, constants, outside
 
 _ABSENT = object()
+_GLOBAL = re.compile(r"\s+global ([\w, ]+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,8 +106,17 @@ def surrounding_name(function: FunctionType, name: str) -> Values:
             return bound(cell.cell_contents)
         except ValueError:  # The enclosing function has not assigned it yet.
             return UNKNOWN
+    if name in _rebound_in(function.__code__.co_filename):
+        return UNKNOWN
     found = function.__globals__.get(name, vars(builtins).get(name, _ABSENT))
     return _named(name, found)
+
+
+@lru_cache(maxsize=256)
+def _rebound_in(filename: str) -> frozenset[str]:
+    """The names that a module's functions declare ``global``, and so may replace at start-up."""
+    declared = filter(None, map(_GLOBAL.match, linecache.getlines(filename)))
+    return frozenset(name for line in declared for name in line[1].replace(",", " ").split())
 
 
 def _named(name: str, found: object) -> Values:

@@ -17,8 +17,8 @@ def empty_speech(review: Review) -> Problems:
         text = action.extras.get("text")
         if action.type == "tts_say" and (text is None or not str(text).strip()):
             message = _(
-                "%(node)s has a '%(type)s' action with no text. The call can freeze there, with "
-                "the caller in silence. Write what to say, or remove the action."
+                "%(node)s has an action to say exact words (%(type)s), but no words. The call can "
+                "freeze there, with the caller in silence. Write what to say, or remove the action."
             )
         elif not isinstance(text, str) and (
             action.type == "tts_say" or (action.type == "end_conversation" and text)
@@ -34,9 +34,13 @@ def empty_speech(review: Review) -> Problems:
 
 
 def conflicting_handlers(review: Review) -> Problems:
-    for key, path, action in review.actions:
-        first = review.type_handlers.get(action.type)
-        if first and action.handler and action.handler != first:
+    custom = [use for use in review.actions if use[2].type in review.type_handlers]
+    # A call meets only one of the nodes that hang up, so those may differ from each other.
+    on_the_way = {a.type for key, _path, a in custom if not hangs_up_on_entry(review.nodes[key])}
+    met: dict[tuple[str, NodeKey | None], str] = {}
+    for key, path, action in custom:
+        scope = action.type, None if action.type in on_the_way else key
+        if action.handler and action.handler != (first := met.setdefault(scope, action.handler)):
             message = _(
                 "%(node)s gives the action type '%(type)s' the handler '%(handler)s', but "
                 "elsewhere it has '%(first)s'. Whichever a call meets first would run for both. "
@@ -57,8 +61,8 @@ def actions_after_end(review: Review) -> Problems:
         for when, running in zip(ACTION_LISTS, running_actions(node), strict=True):
             for index, action in list(enumerate(getattr(node, when)))[len(running) :]:
                 message = _(
-                    "%(node)s has a '%(type)s' action after 'end_conversation', so it never "
-                    "runs. Move it before the hang-up, or remove it."
+                    "%(node)s has a '%(type)s' action after the one that ends the call, so it "
+                    "never runs. Move it before the hang-up, or remove it."
                 ) % {"node": key.describe(), "type": action.type}
                 path = (when, index, "type")
                 yield key.problem("action_after_end", message, *path, severity="warning")
@@ -82,8 +86,8 @@ def mistimed_hangups(review: Review) -> Problems:
             yield key.problem("deferred_hangup", message, *path, "type", severity="warning")
         elif node.functions:
             message = _(
-                "%s offers functions, but hangs up before the caller can answer. Move "
-                "'end_conversation' to a node of its own, or remove the functions."
+                "%s offers functions, but hangs up before the caller can answer. End the call "
+                "in a node of its own, or remove the functions."
             )
             message %= key.describe()
             yield key.problem("early_hangup", message, *path, "type", severity="warning")

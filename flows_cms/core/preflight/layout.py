@@ -48,7 +48,7 @@ def dead_ends(review: Review) -> Problems:
         if not any(_leaves(key, function) for function in node.functions) and not node.ends_call:
             message = _(
                 "%s leads nowhere and never ends the call, so the caller stays there until they "
-                "hang up. Add a function that moves on, or an 'end_conversation' action."
+                "hang up. Add a function that moves on, or an action that ends the call."
             )
             yield key.problem("dead_end", message % key.describe(), "functions", severity="warning")
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 from ..i18n import gettext as _
 from ..manifest import Manifest, Writes
-from ..parts import SPEECH_ACTIONS, NodeKey
+from ..parts import SPEECH_ACTIONS, Branch, NodeKey
 from ..placeholders import keys
 from ..problems import FlowProblem, Path
 from .review import Problems, Review
@@ -67,7 +67,8 @@ class _State:
         self._writers: dict[str, dict[str, None]] = defaultdict(dict)
         self._covering: dict[str, list[str]] = defaultdict(list)
         self._masks: dict[str, int] = defaultdict(int)
-        self._read_writes(_KeyIndex({key for _node, _path, key in uses}))
+        self._needed = _KeyIndex({key for _node, _path, key in uses})
+        self._read_writes()
         self.spelling = Spelling([*manifest.session_facts, *self._writers], review.hints)
 
         routes = Routes(review, manifest)
@@ -79,13 +80,13 @@ class _State:
         unreadable = _EVERYTHING in (*possible.at.values(), *possible.by_tool.values())
         self._off_route = _EVERYTHING if unreadable else ~_UNKNOWN
 
-    def _read_writes(self, needed: _KeyIndex) -> None:
+    def _read_writes(self) -> None:
         handlers = [(name, handler.writes) for name, handler in self.manifest.handlers.items()]
         for name, writes in [*handlers, *self.manifest.action_types.items()]:
             for written in writes.keys:
                 self._writers[written][name] = None
         for written in self._writers:
-            for key in needed.set_by(written):
+            for key in self._needed.set_by(written):
                 self._masks[written] |= self.bits.setdefault(key, 2 << len(self.bits))
                 self._covering[key].append(written)
 
@@ -93,11 +94,18 @@ class _State:
         handlers = self.manifest.handlers
         by_handler = {n: self._written(h.writes) for n, h in handlers.items() if not h.fault}
         by_type = {n: self._written(writes) for n, writes in self.manifest.action_types.items()}
-        sure_by, possible_by = {}, {}
+        sure_by, possible_by, branching = {}, {}, set()
         for _owner, _position, function in self.review.offers:
             if not function.transition_only:
                 name = function.name
                 sure_by[name], possible_by[name] = by_handler.get(name, _UNREADABLE)
+                if isinstance(function.transition_to, Branch):
+                    branching.add(name)
+        # A tool that looks for a key, and can then choose the way on, may be guarding that way.
+        for name in possible_by.keys() & by_handler.keys():
+            if name in branching or handlers[name].may_stay:
+                for key in chain(*map(self._needed.set_by, handlers[name].reads)):
+                    possible_by[name] |= self.bits.get(key, 0)
 
         sure_at: dict[Place, int] = defaultdict(int)
         for node, _path, key in uses:

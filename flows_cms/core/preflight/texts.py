@@ -56,6 +56,18 @@ def empty_messages(review: Review) -> Problems:
             )
             message %= key.describe()
             yield key.problem("empty_message", message, "task_messages", severity="warning")
+        elif _is_blank(node):
+            message = _(
+                "%s is empty, so the LLM goes on with no new instructions and the caller may be "
+                "stuck. Write a message for it."
+            )
+            message %= key.describe()
+            yield key.problem("empty_message", message, "task_messages", severity="warning")
+
+
+def _is_blank(node: Node) -> bool:
+    written = node.task_messages or node.role_message or node.functions or node.actions()
+    return not written and "task_messages" in node.model_fields_set
 
 
 def _answers_from_nothing(review: Review, key: NodeKey, node: Node) -> bool:
@@ -86,8 +98,9 @@ def unfilled_placeholders(review: Review) -> Problems:
         text = action.extras.get("text") if action.type == "end_conversation" else None
         if isinstance(text, str) and (found := keys(text)):
             message = _(
-                "%(node)s has {{ %(key)s }} in the text of 'end_conversation', where it is never "
-                "filled: the caller would hear the braces. Say it in a 'tts_say' just before."
+                "%(node)s has {{ %(key)s }} in the words that end the call, where it is never "
+                "filled: the caller would hear the braces. Put an action to say exact words "
+                "(tts_say) just before, and say it there."
             ) % {"node": key.describe(), "key": found[0]}
             yield key.problem("unfilled_placeholder", message, *path, "text")
     for offer in review.offers:

@@ -131,3 +131,26 @@ def test_what_a_decorator_returns_counts_too(module, otherwise, results):
 def test_a_tool_may_stay_if_it_can_ask_for_no_response(module, returned, may_stay):
     bot = module(PRELUDE, f"async def tool(flow_manager, x): return {returned}")
     assert build_manifest(bot).tools["tool"].may_stay == may_stay
+
+
+def test_a_return_type_does_not_rule_out_the_fields_of_a_subtype_or_of_a_spread(module):
+    bot = module(
+        PRELUDE,
+        "class Booking(Status): table: int",
+        "async def tool(flow_manager, x) -> tuple[Status, Any]: return await x(), GO",
+    )
+    assert "table" in build_manifest(bot).tools["tool"].results
+    assert results_of(module, " -> tuple[Status, Any]", "return {'status': 'ok', **x}, GO") is None
+
+
+def test_an_object_that_the_module_replaces_at_start_up_is_not_read(module):
+    source = """
+        class Stub:
+            def look_up(self): return {"error": "not set up"}
+        backend = Stub()
+        def set_up(real):
+            global backend
+            backend = real
+        async def tool(flow_manager): return backend.look_up(), GO
+    """
+    assert build_manifest(module(PRELUDE, source)).tools["tool"].results is None

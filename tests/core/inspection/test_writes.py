@@ -233,3 +233,18 @@ def test_complete_writes_cover_all_that_running_the_tool_sets(module, statements
     known = [tuple(key.split(".")) for key in writes.keys]
     for path in paths(manager.state):
         assert writes.incomplete or any(path[: len(k)] == k[: len(path)] for k in known), path
+
+
+@pytest.mark.parametrize("kept", ["tools.session", "call_state", "holder['state']"])
+def test_a_write_through_a_kept_reference_to_the_state_is_incomplete(module, kept):
+    source = f"async def tool(flow_manager): {kept}['name'] = 1"
+    assert build_manifest(module(source)).tools["tool"].writes.incomplete
+
+
+def test_the_keys_that_a_tool_looks_at_are_listed(module):
+    source = """
+        async def tool(flow_manager):
+            state = flow_manager.state
+            return {"ready": "total" in state and state.get("name") and state["order"]["size"]}, 0
+    """
+    assert build_manifest(module(source)).tools["tool"].reads == ("name", "order", "total")
