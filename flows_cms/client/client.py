@@ -6,6 +6,7 @@ Many bots start a process for each call, so what a fetch does not need is import
 import asyncio
 import json
 import logging
+import os
 import re
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
@@ -15,11 +16,9 @@ from typing import Self
 
 from .answers import FetchedFlow, Report
 from .copies import Copies, Copy
-from .errors import ClientError, RefusedError, UnavailableError
+from .errors import WITHDRAWN, ClientError, RefusedError, UnavailableError
 
 logger = logging.getLogger("flows_cms.client")
-
-_WITHDRAWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
 class FlowClient:
@@ -87,16 +86,15 @@ class FlowClient:
             return _fall_back(name, fallback, outage)
 
     async def _share(self, name: str, slug: str, query: dict[str, str]) -> FetchedFlow:
-        copy = self._copies.get(name)
         try:
-            fresh = await self._revalidate(slug, query, copy)
+            fresh = await self._revalidate(slug, query, self._copies.get(name))
         except UnavailableError as outage:
-            if copy is None:
+            if (copy := self._copies.get(name)) is None:
                 raise
             logger.warning("%s Using the last good copy of %s, v%s.", outage, name, copy.version)
             return FetchedFlow(text=copy.text, version=copy.version, stale=True)
         except RefusedError as refusal:
-            if refusal.status in _WITHDRAWN:
+            if refusal.status in WITHDRAWN:
                 self._copies.drop(name)
             raise
         finally:
@@ -171,14 +169,13 @@ def _fall_back(name: str, file: str | PathLike[str] | None, outage: ClientError)
     lack = f"{outage} There is no earlier copy of {name}"
     if file is None:
         raise UnavailableError(f"{lack}, and no fallback file.") from None
-    from yaml import YAMLError
-
-    from ..core.config import FlowConfig
+    from ..core.reading import ReadError, read_file
 
     try:
         text = _flow_text(Path(file).read_bytes())
-        text = text or json.dumps(FlowConfig.from_file(Path(file)).document())
-    except (OSError, ValueError, TypeError, YAMLError) as error:
+        # The bot's own file, so it may include any other.
+        text = text or json.dumps(read_file(Path(file), root=os.sep).config.document())
+    except (OSError, ReadError) as error:
         raise UnavailableError(f"{lack}, and the fallback {file} is unusable: {error}") from error
     logger.warning("%s Using the fallback file %s for %s.", outage, file, name)
     return FetchedFlow(text=text, version=None, stale=True)

@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from .errors import ClientError, RefusedError, UnavailableError
+from .errors import WITHDRAWN, ClientError, RefusedError, UnavailableError
 
-_ALWAYS_ANSWERS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 _TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
@@ -73,7 +72,7 @@ class Connection:
             if 400 <= response.status < 500 and response.status not in _TRY_LATER:
                 refusal = self._refusal(path, response)
                 # With no code it is the page of a proxy or a misconfigured site, not the CMS's.
-                if refusal.code or response.status in _ALWAYS_ANSWERS:
+                if refusal.code or response.status in WITHDRAWN:
                     raise refusal
             reason = f"answered {response.status}"
             if location := response.headers.get("Location"):

@@ -29,38 +29,48 @@ class Copies:
         self._owner = sha256(owner.encode(errors="replace")).hexdigest()
         self._memory: dict[str, Copy] = {}
         self._stamps: dict[str, tuple[int, ...]] = {}
-        """How each file looked when it was last known to hold the copy in memory."""
+        """How each file looked when this client last read or wrote it."""
+
+        self._saved: set[str] = set()
+        """The names whose file, as last seen, holds the copy that is in memory."""
 
     def get(self, name: str) -> Copy | None:
-        if name not in self._memory and (path := self._path(name)):
-            with suppress(OSError, ValueError, TypeError), path.open("rb") as file:
-                checksum, _, content = file.read().partition(b"\n")
-                if checksum == _checksum(path, content):
-                    self._memory[name] = Copy(*json.loads(content))
-                    self._stamps[name] = _stamp(os.fstat(file.fileno()))
+        """The copy in memory, unless another process has saved one since."""
+        if path := self._path(name):
+            try:
+                self._read_if_changed(name, path)
+            except (OSError, ValueError, TypeError):
+                self._saved.discard(name)
         return self._memory.get(name)
 
+    def _read_if_changed(self, name: str, path: Path) -> None:
+        with path.open("rb") as file:
+            stamp = _stamp(os.fstat(file.fileno()))
+            if stamp != self._stamps.get(name):
+                self._stamps[name] = stamp
+                checksum, _, content = file.read().partition(b"\n")
+                if checksum != _checksum(path, content):
+                    raise ValueError("damaged")
+                self._memory[name] = Copy(*json.loads(content))
+                self._saved.add(name)
+
     def keep(self, name: str, copy: Copy) -> None:
-        unchanged = self._memory.get(name) == copy
+        unchanged = self.get(name) == copy and name in self._saved
         self._memory[name] = copy
-        if not (path := self._path(name)):
+        if unchanged or not (path := self._path(name)):
             return
-        # Another process may have left a version there that has since been rolled back.
-        with suppress(OSError):
-            if unchanged and self._stamps.get(name) == _stamp(path.stat()):
-                return
         try:
             self._stamps[name] = _write(path, json.dumps(copy).encode())
+            self._saved.add(name)
         except OSError as error:
             logger.warning("A copy of %s could not be saved in %s: %s", name, self._folder, error)
             # Whatever is there is older, and must not come back in an outage.
-            self._stamps.pop(name, None)
+            self._saved.discard(name)
             with suppress(OSError):
                 path.unlink()
 
     def drop(self, name: str) -> None:
         self._memory.pop(name, None)
-        self._stamps.pop(name, None)
         if path := self._path(name):
             try:
                 path.unlink(missing_ok=True)

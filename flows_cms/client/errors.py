@@ -1,4 +1,9 @@
+from http import HTTPStatus
+
 from ..core.problems import FlowError
+
+WITHDRAWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+"""The answers after which a bot must not go on with its copy of a flow."""
 
 
 class ClientError(FlowError):

@@ -214,6 +214,33 @@ async def test_a_rolled_back_version_does_not_linger_in_a_shared_folder(server, 
 
 
 @in_a_loop
+async def test_clients_that_share_a_folder_learn_from_it_and_leave_it_alone(server, tmp_path):
+    async with FlowClient(server.url, KEY, tmp_path) as one:
+        async with FlowClient(server.url, KEY, tmp_path) as other:
+            for number in (1, 2):
+                server.labels["production"] = number
+                assert [(await cms.get("order")).version for cms in (one, other)] == [number] * 2
+            [file] = tmp_path.iterdir()
+            written = file.stat().st_mtime_ns
+            for cms in (one, other, one):
+                await cms.get("order")
+            assert file.stat().st_mtime_ns == written
+            server.labels["production"] = 1
+            await other.get("order")
+        server.stop()
+        assert (await one.get("order")).version == 1
+
+
+@in_a_loop
+async def test_a_fallback_is_read_as_validate_reads_it(server, tmp_path):
+    (fallback := tmp_path / "order.json").write_text(document("Spare"), encoding="utf-8-sig")
+    server.stop()
+    assert json.loads((await fetch(server, fallback=fallback)).text) == json.loads(
+        document("Spare")
+    )
+
+
+@in_a_loop
 async def test_an_unusable_cache_folder_does_not_fail_a_call(server, tmp_path, caplog):
     (tmp_path / "file").touch()
     assert (await fetch(server, tmp_path / "file")).version == 1
