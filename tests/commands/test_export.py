@@ -90,3 +90,7 @@ def test_bad_input_gets_a_message_and_writes_nothing(manage, arguments, message)
     ran = manage("flows_export", *arguments)
     assert (ran.status, ran.out, list(Path().iterdir())) == (1, "", [])
     assert message in ran.err
+
+
+def test_an_empty_path_means_standard_output(manage):
+    assert "initial_node: greet" in manage("flows_export", "orders", "-o", "").out

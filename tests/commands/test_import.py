@@ -124,3 +124,16 @@ def test_bad_input_gets_a_message_and_writes_nothing(manage, arguments, message)
     ran = manage("flows_import", *arguments)
     assert (ran.status, slugs()) == (1, [])
     assert message in ran.err
+
+
+def test_a_yaml_file_that_a_flow_in_the_folder_includes_is_not_a_flow(manage, write):
+    write("all/one.yaml", "initial_node: a\nnodes:\n  a: !include node.yaml\n")
+    write("all/node.yaml", "task_messages: []\n")
+    manage("flows_import", "all")
+    assert slugs() == ["one"]
+
+
+def test_a_problem_says_which_folders_file_it_is_in(manage, write):
+    write("all/sales/flow.yaml", saying("Fine."))
+    write("all/support/flow.yaml", saying("Hi", role_mesage="Typo"))
+    assert "all/support/flow.yaml, line 1" in manage("flows_import", "all").err

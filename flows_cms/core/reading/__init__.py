@@ -4,8 +4,17 @@ It accepts files as people write them, keeps their comments, and refuses whateve
 changed on the way into the database, naming the file and line.
 """
 
+from .folders import flow_files
 from .limits import MAX_BYTES
 from .reader import Reading, read_file, read_text, read_upload
 from .report import ReadError
 
-__all__ = ["MAX_BYTES", "ReadError", "Reading", "read_file", "read_text", "read_upload"]
+__all__ = [
+    "MAX_BYTES",
+    "ReadError",
+    "Reading",
+    "flow_files",
+    "read_file",
+    "read_text",
+    "read_upload",
+]

@@ -12,7 +12,7 @@ from .files import Archive, LooseFiles, decode
 from .limits import MAX_BYTES, MAX_FILES, too_large, too_many_files
 from .report import ReadError, refusal
 
-_FLOW_SUFFIXES = (".yaml", ".yml", ".json")
+FLOW_SUFFIXES = (".yaml", ".yml", ".json")
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ENTRY = b"PK\x01\x02"
 _INCLUDED = re.compile(r"""#.*|!include\s+(?:"([^"\n]+)"|'([^'\n]+)'|([^\n#,\]}]+))""")
@@ -74,7 +74,7 @@ def _flow_among(contents: Mapping[str, bytes], label: str) -> str:
     texts = {}
     for name, content in contents.items():
         hidden = any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
-        if name.lower().endswith(_FLOW_SUFFIXES) and not hidden:
+        if name.lower().endswith(FLOW_SUFFIXES) and not hidden:
             try:
                 texts[name] = decode(name, content)
             except ReadError:
@@ -83,12 +83,9 @@ def _flow_among(contents: Mapping[str, bytes], label: str) -> str:
         message = _("There is no flow here. Add its .yaml, .yml or .json file.")
         raise refusal("bad_upload", (label, 0), message)
 
-    paths, base_names = set(), set()
-    for name, text in texts.items():
-        for reference in {"".join(groups).strip() for groups in _INCLUDED.findall(text)}:
-            paths.add(posixpath.normpath(posixpath.join(posixpath.dirname(name), reference)))
-            base_names.add(posixpath.basename(reference))
-    included = paths if any("/" in name for name in contents) else base_names
+    included = included_by(texts)
+    if not any("/" in name for name in contents):
+        included = set(map(posixpath.basename, included))
 
     flows = [name for name, text in texts.items() if "initial_node" in text] or list(texts)
     flows = [name for name in flows if name not in included] or flows
@@ -96,3 +93,12 @@ def _flow_among(contents: Mapping[str, bytes], label: str) -> str:
         message = _("More than one file could be the flow: %s. Upload one flow at a time.")
         raise refusal("bad_upload", (label, 0), message % ", ".join(sorted(flows)))
     return flows[0]
+
+
+def included_by(texts: Mapping[str, str]) -> set[str]:
+    """The paths that any of these files include, going by a glance at their text."""
+    return {
+        posixpath.normpath(posixpath.join(posixpath.dirname(name), "".join(groups).strip()))
+        for name, text in texts.items()
+        for groups in _INCLUDED.findall(text)
+    }

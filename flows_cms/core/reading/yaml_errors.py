@@ -44,6 +44,9 @@ def explain(error: yaml.MarkedYAMLError, file: str, text: str, report: Report) -
         report.add(code, place, message)
         return Mended(file, text[:start] + mended + text[start + len(line) :])
 
+    if opened := _runaway_quote(text, start, mark.index):
+        message = _("The quote that opens here seems to be left open. Close it after the text.")
+        return refusal("syntax", (file, opened), message)
     if "nesting depth" in problem:
         return refusal("too_deep", place, too_deep())
     if "tab character" in problem or text.startswith("\t", mark.index):
@@ -78,6 +81,15 @@ def explain(error: yaml.MarkedYAMLError, file: str, text: str, report: Report) -
         message = _("This is not valid YAML (%s). Check the indentation and the quotes here.")
         message %= " ".join(filter(None, [problem, error.context]))
     return refusal("syntax", place, message)
+
+
+def _runaway_quote(text: str, line_start: int, index: int) -> int | None:
+    """The line of a quote that was closed only by the opening quote of a value at ``index``."""
+    quote = text[index - 1 : index]
+    if quote not in ('"', "'") or not text[line_start : index - 1].endswith((": ", "- ")):
+        return None
+    opening = text.rfind(quote, 0, index - 1)
+    return text.count("\n", 0, opening) + 1 if 0 <= opening < line_start else None
 
 
 def _tabs(place: Place, text: str, start: int) -> ReadError:

@@ -24,7 +24,7 @@ class Command(FlowCommand):
         add("-o", "--output", metavar="PATH", help="default: standard output")
 
     def handle(self, *args: Any, slug: str | None, at: str | None, **options: Any) -> None:
-        output = options["output"] and Path(options["output"])
+        output = Path(options["output"]) if options["output"] else None
         format = options["format"] or ("json" if str(output).lower().endswith(".json") else "yaml")
         if bool(slug) == options["all"]:
             raise CommandError("Name one flow, or give --all.")
@@ -37,7 +37,7 @@ class Command(FlowCommand):
         else:
             flows = self._all(options["bot"], at)
         texts = {flow.slug: export(flow, at=at, format=format) for flow in flows}
-        if options["all"] or str(options["output"]).endswith(("/", os.sep)):
+        if output and (options["all"] or str(options["output"]).endswith(("/", os.sep))):
             output.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             if output is None:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +7,9 @@ from django.db import transaction
 
 from ... import editing, publishing
 from ...core.problems import FlowError, FlowProblem, ProblemsError
-from ...core.reading import Reading, read_file
+from ...core.reading import Reading, flow_files, read_file
 from ...models import PRODUCTION
 from ..base import AUTHOR, FlowCommand, problem_line
-
-SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Command(FlowCommand):
@@ -29,10 +27,11 @@ class Command(FlowCommand):
         add("--include-root", type=Path, metavar="DIR", help="let !include read all of DIR")
 
     def handle(self, *args: Any, files: list[Path], **options: Any) -> None:
-        paths = [path for given in files for path in _flow_files(Path(given))]
+        paths = [path for given in files for path in _files_at(Path(given))]
         if options["slug"] and len(paths) > 1:
             raise CommandError("--slug names one flow, but there are several files.")
         self.failures: list[str] = []
+        self.several_folders = len({path.parent for path in paths}) > 1
         readings = self._read(paths, options)
         with transaction.atomic():
             # In one order, so that two imports cannot wait on each other's locks.
@@ -53,7 +52,7 @@ class Command(FlowCommand):
             try:
                 reading = read_file(path, root=options["include_root"])
             except ProblemsError as error:
-                self.failures += (problem.message for problem in error.problems)
+                self.failures += (self._from(path, problem.message) for problem in error.problems)
                 continue
             slug = options["slug"] or editing.slug_for(reading.name)
             if slug in readings:
@@ -83,17 +82,25 @@ class Command(FlowCommand):
                 line += f", version {published.version.number} is live on {label}"
                 problems = published.warnings
         except ProblemsError as error:
-            self.failures += (problem_line(reading.locate(p.path), p) for p in error.problems)
+            self.failures += (self._line(path, reading, problem) for problem in error.problems)
             return ""
         except FlowError as error:
             self.failures.append(f"{path}: {error}")
             return ""
         self._progress("")
         for remark in reading.remarks:
-            self.remark(remark)
+            self.remark(self._from(path, remark))
         for problem in problems:
-            self.remark(problem_line(reading.locate(problem.path), problem))
+            self.remark(self._line(path, reading, problem))
         return f"{line}."
+
+    def _line(self, path: Path, reading: Reading, problem: FlowProblem) -> str:
+        return self._from(path, problem_line(reading.locate(problem.path), problem))
+
+    def _from(self, path: Path, message: str) -> str:
+        """A message starts with a file's name, which several folders may each have."""
+        needs_folder = self.several_folders and not message.startswith(str(path))
+        return f"{path.parent}{os.sep}{message}" if needs_folder else message
 
     def _progress(self, text: str) -> None:
         if self.stderr.isatty():
@@ -101,17 +108,5 @@ class Command(FlowCommand):
             self.stderr.flush()
 
 
-def _flow_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = _sorted_flows(path.glob("[!.]*"))
-    nested = [file for file in _sorted_flows(path.glob("[!.]*/*")) if file.stem.lower() == "flow"]
-    # Beside a flow.yaml, the other files are what it includes.
-    found = [file for file in files if file.stem.lower() == "flow"] or files + nested
-    if not found:
-        raise CommandError(f"{path} holds no {', '.join(SUFFIXES)} files.")
-    return found
-
-
-def _sorted_flows(paths: Iterable[Path]) -> list[Path]:
-    return sorted(path for path in paths if path.suffix.lower() in SUFFIXES)
+def _files_at(path: Path) -> list[Path]:
+    return flow_files(path) if path.is_dir() else [path]

@@ -28,6 +28,7 @@ FUNCTION = START + "    functions:\n      - "
         (START + "    role_message: {{ name }}'s helper", 5, "placeholder"),
         (START + "    role_message: Say this: hello", 5, "put the whole value in quotes"),
         (START + '    role_message: "unfinished\n\n', 5, "quotes"),
+        (START + '    role_message: "open\n  b:\n    role_message: "shut"', 5, "left open"),
         (START + "\trole_message: x", 5, "tab"),
         (START + "    Role_Message: x", 5, "Did you mean 'role_message'?"),
         (START + "    pre_actions: [{Type: tts_say}]", 5, "Did you mean 'type'?"),

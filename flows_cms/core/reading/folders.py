@@ -1,0 +1,33 @@
+"""Picks out the flows among the files of a folder."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..i18n import gettext as _
+from ..problems import FlowError
+from .files import Folder
+from .uploads import FLOW_SUFFIXES, included_by
+
+
+def flow_files(folder: Path) -> list[Path]:
+    """Its flow.yaml or, with none, its other flows and each subfolder's flow.yaml."""
+    files = _candidates(folder.glob("[!.]*"))
+    # Beside a flow.yaml, the other files are what it includes.
+    if own := _called_flow(files):
+        return own
+    files += _called_flow(_candidates(folder.glob("[!.]*/*")))
+    names = {file.relative_to(folder).as_posix(): file for file in files}
+    read = Folder(folder, folder).read
+    included = included_by({name: read(name).decode(errors="replace") for name in names})
+    if found := [file for name, file in names.items() if name not in included] or files:
+        return found
+    message = _("%(folder)s holds no %(kinds)s files.")
+    raise FlowError(message % {"folder": folder, "kinds": ", ".join(FLOW_SUFFIXES)})
+
+
+def _candidates(paths: Iterable[Path]) -> list[Path]:
+    return sorted(path for path in paths if path.suffix.lower() in FLOW_SUFFIXES)
+
+
+def _called_flow(files: list[Path]) -> list[Path]:
+    return [file for file in files if file.stem.lower() == "flow"]
