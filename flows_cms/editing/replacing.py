@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from ..core.collector import collector_paused
 from ..core.parts import NO_NOTES, FlowDraft
-from ..core.problems import FlowError, ProblemsError
+from ..core.problems import FlowError
 from ..core.reading import MAX_BYTES
 from ..core.search import Search
 from ..core.storable import value_fault
@@ -77,7 +77,8 @@ def _replace(matches: list[Match], search: Search, replacement: str, editor: Edi
         known = set(structure_problems(draft.flow))
         problems = structure_problems(FlowDraft.model_validate(document))
         if introduced := [problem for problem in problems if problem not in known]:
-            raise ProblemsError(introduced)
+            message = _("In the flow '%(flow)s': %(problem)s")
+            raise FlowError(message % {"flow": flow, "problem": introduced[0].message})
         replace_draft(flow, draft, document, NO_NOTES, reason=reason, editor=editor, step=step)
     return step
 

@@ -321,3 +321,8 @@ def test_a_node_with_60_functions_saves_within_the_default_field_limit(ada):
     flow = store(saying("Hello.", functions=moves)).flow
     assert ada.open(node_url("only")).submit({"functions-59-description": "Last."}).saved
     assert exported(flow)["nodes"]["only"]["functions"][59]["description"] == "Last."
+
+
+def test_a_half_filled_field_that_the_kind_hides_does_not_block_a_save(ada, flow):
+    page = ada.open(node_url("sorry"))
+    assert page.add("functions", kind="tool", tool="place_order", cases=cases(ok="")).submit().saved

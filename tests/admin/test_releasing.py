@@ -175,3 +175,12 @@ def test_a_retired_deployments_report_can_be_forgotten(ada, writer, flow):
     assert forget in ada.open(url("bot", "shop")).links
     ada.open(forget).submit()
     assert publish(flow).moved
+
+
+def test_after_a_rollback_the_newer_version_is_not_offered_as_another_rollback(ada, flow):
+    publish(flow)
+    reword(flow, "Bad words")
+    publish(flow)
+    publish(flow, at=1)
+    assert "Roll production back" not in ada.open(url("flow_history", flow.pk)).text
+    assert "Promote version 2" in ada.open(url("flow_publish", flow.pk, at=2)).html

@@ -68,7 +68,9 @@ def test_an_edit_overwrites_no_message_that_an_import_left_in_doubt(ada, flow):
     messages = document["nodes"]["confirm"]["task_messages"]
     messages[:1] = [{"role": "user", "content": text} for text in ("Notice.", "Reworded.")]
     store(document)
-    assert go_ahead(mine.submit({"messages-0-content": "Mine."})).saved
+    refused = mine.submit({"messages-0-content": "Mine."})
+    assert "will be saved as an extra one" in refused.text
+    assert go_ahead(refused).saved
     assert set(contents(flow)) == {"Notice.", "Reworded.", "Mine.", "Is my order right?"}
 
 
@@ -154,3 +156,13 @@ def test_words_typed_in_a_row_whose_kind_changed_are_not_dropped(ada, bob, flow)
     page = go_ahead(mine.submit({"pre_actions-0-text": "Mine."}))
     assert "another kind" in page.errors_at("pre_actions-0-text")
     assert page.fields["pre_actions-0-text"] == "Mine."
+
+
+def test_a_writer_can_go_on_after_a_colleague_removes_the_function_they_edited(writer, bob, flow):
+    mine = writer.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit({"functions-1-DELETE": "on"})
+    refused = mine.submit({"messages-0-content": "Mine.", "functions-1-description": "Too late."})
+    assert "It will not be saved, so copy" in refused.text
+    assert refused.fields["functions-1-description"] == "Too late."
+    assert go_ahead(refused).saved
+    assert contents(flow)[0] == "Mine."

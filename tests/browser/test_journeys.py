@@ -213,3 +213,19 @@ def test_a_rehearsal_starts_once_its_values_are_given(page, flow):
     press(page, "give_up → goodbye")
     expect(page.locator(".fc-transcript")).to_contain_text("Say that tea is sold out.")
     expect(page.get_by_role("heading", name="The call has ended")).to_be_visible()
+
+
+def test_a_refused_import_keeps_the_pasted_text(page):
+    page.goto(url("flow_import"))
+    page.get_by_label("Or paste it").fill("nodes: [ünfinished")
+    press(page, "Preview")
+    expect(page.get_by_role("alert")).to_have_text("Nothing was imported.")
+    expect(page.get_by_label("Or paste it")).to_have_value("nodes: [ünfinished")
+
+
+def test_the_flow_lists_search_can_be_pressed_at_tablet_width(open_as, flow):
+    page = open_as("ada", viewport={"width": 800, "height": 900})
+    page.goto(url("flow_changelist"))
+    page.get_by_label("Find what the bot said").fill("one moment")
+    press(page, "Find")
+    expect(page.get_by_role("link", name="orders › confirm")).to_be_visible()

@@ -90,6 +90,8 @@ class RowForm(forms.BaseForm):
     def clean(self) -> Values:
         super().clean()
         changed = set(self.changed_data) & set(self.stored)
+        # What was left in a field that this kind of row hides must not block the save.
+        changed -= self.errors.keys() & self.unused_by(self.cleaned_data.get("kind"))
         for name in set(self.stored) - changed:
             self.errors.pop(name, None)
         if not self.errors and self.is_wanted():
@@ -99,6 +101,9 @@ class RowForm(forms.BaseForm):
 
     def is_wanted(self) -> bool:
         return True
+
+    def unused_by(self, kind: str | None) -> set[str]:
+        return {name for name, kinds in self.kinds.items() if kind and kind not in kinds.split()}
 
 
 def require(values: Values, *names: str) -> None:
@@ -128,6 +133,8 @@ class PartForm(RowForm, forms.Form):
         self.initial["id"] = instance.pk
         self.fields["id"].disabled = False
         self.may_add = not self.fields["position"].disabled
+        self.is_gone = bool(shown) and not instance.pk
+        """Whether somebody deleted or replaced the row after the page was opened."""
 
     @classmethod
     def read(cls, row: Any) -> Values:
@@ -135,16 +142,11 @@ class PartForm(RowForm, forms.Form):
 
     def write(self, row: Any, values: Values, changed: set[str]) -> None:
         if not row.pk and not self.may_add:
-            raise ValidationError(_("This row has been deleted. Copy any text that you need."))
-        if self.stored.get("kind") != self.initial.get("kind"):
-            unused = [
-                name
-                for name, kinds in self.kinds.items()
-                if name in changed and values["kind"] not in kinds.split()
-            ]
+            raise ValidationError(_("You may change only wording, so you cannot add this."))
+        rekinded = self.stored.get("kind") != self.initial.get("kind")
+        if rekinded and (unused := changed & self.unused_by(values["kind"])):
             message = _("This row is now of another kind, which has no place for this. Copy it.")
-            if unused:
-                raise ValidationError(dict.fromkeys(unused, message))
+            raise ValidationError(dict.fromkeys(unused, message))
         if values["position"] is not None:
             row.position = values["position"]
 
@@ -155,7 +157,7 @@ class PartForm(RowForm, forms.Form):
     def is_wanted(self) -> bool:
         """Whether there is something to save. A new row that was only moved is still blank."""
         changed = set(self.changed_data) - ({"id"} if self.instance.pk else {"id", "position"})
-        return bool(changed) and not self.is_removed
+        return bool(changed) and not self.is_removed and (self.may_add or not self.is_gone)
 
     @property
     def anchor(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 from django.core import signing
-from django.utils.text import capfirst
+from django.utils.text import Truncator, capfirst
 
 from ...core.diff import FieldChange
 from ...core.served import compact_json
@@ -52,8 +52,7 @@ def differences(
     for key in {**new.rows, **old.rows}:
         prefix = key.partition(":")[0]
         before, after = old.rows.get(key, {}), new.rows.get(key, {})
-        either = after or before
-        row = f"{titles[prefix]} {either.get('name') or either.get('tool') or ''}" if prefix else ""
+        row = f"{titles[prefix]} {_called(before or after)}" if prefix else ""
         for name, field in blank_forms[prefix].fields.items():
             was, now = before.get(name), after.get(name)
             if was != now and (was or now) and (name != "position" or (before and after)):
@@ -63,6 +62,11 @@ def differences(
                     _text(field, was),
                     _text(field, now),
                 )
+
+
+def _called(row: Values) -> str:
+    words = row.get("name") or row.get("tool") or row.get("content") or row.get("text")
+    return f"“{Truncator(words).chars(30)}”" if words else ""
 
 
 def _text(field: forms.Field, value: Any) -> str | None:

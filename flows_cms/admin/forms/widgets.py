@@ -74,7 +74,7 @@ class LargeText(forms.Textarea):
 
     def value_from_datadict(self, data: Any, files: Mapping[str, Any], name: str) -> Any:
         if isinstance(sent := files.get(name), UploadedFile):
-            return sent.read().decode(errors="replace")
+            return b"".join(sent.chunks()).decode(errors="replace")
         return super().value_from_datadict(data, files, name)  # type: ignore[arg-type]
 
 

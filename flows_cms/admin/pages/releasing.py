@@ -100,7 +100,7 @@ class PublishPage(LabelPage):
         labels = [PRODUCTION, STAGING, *bot.reports, *map(str, self.flow.labels.all())]
         return self.render(
             "publish",
-            title=self._title(),
+            title=self._title(live),
             form=form,
             label=label,
             labels=[name for name in dict.fromkeys([*labels, label]) if self.access.may_move(name)],
@@ -114,14 +114,15 @@ class PublishPage(LabelPage):
             **self.paged(found, places),
         )
 
-    def _title(self) -> str:
+    def _title(self, live: Version | None) -> str:
         names: dict[str, Any] = {
             "label": self.label,
             "number": self.version and self.version.number,
         }
         if self.version is None:
             return _("Publish to %(label)s") % names
-        if self.version.moves.filter(label=self.label).exists():
+        is_older = live and self.version.number < live.number
+        if is_older and self.version.moves.filter(label=self.label).exists():
             return _("Roll %(label)s back to version %(number)d") % names
         return _("Promote version %(number)d to %(label)s") % names
 

@@ -60,6 +60,10 @@ if (form) {
 }
 if (arrived) sessionStorage.removeItem(SENT);
 
+window.addEventListener("beforeunload", (event) => {
+  if (document.querySelector(".fc-confirm textarea")?.value && !submitted) event.preventDefault();
+});
+
 // A preview that no longer matches the fields above it cannot be confirmed.
 document.querySelector("[data-previews]")?.addEventListener("input", () => {
   for (const button of document.querySelectorAll(".fc-confirm [type=submit]")) button.disabled = true;
