@@ -48,6 +48,9 @@ class Handler(Frozen):
     hidden: bool = False
     """Whether it is a class, a helper or a private name, which works but is not offered."""
 
+    same_as: str | None = None
+    """An earlier name of the same function."""
+
     description: str = ""
     parameters: tuple[Parameter, ...] = ()
     writes: Writes = Writes()

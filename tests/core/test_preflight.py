@@ -2,6 +2,7 @@
 
 import pytest
 
+from flows_cms.core.inspection import build_manifest
 from flows_cms.core.manifest import Handler, Writes
 from flows_cms.core.validation import all_problems
 
@@ -161,6 +162,22 @@ def test_nodes_that_hang_up_may_give_one_type_different_handlers():
     assert codes(last(pre_actions=[run("two", "x")])) == []
     leading_on = node("Ask.", go("b"), pre_actions=[run("two", "x")])
     assert codes(leading_on) == ["conflicting_action_handlers"]
+
+
+def test_two_names_of_one_handler_do_not_conflict(module):
+    source = """
+        async def one(action, flow_manager): pass
+        async def other(action, flow_manager): pass
+        two = one
+    """
+    manifest = build_manifest(module(source))
+
+    def codes(second):
+        start = before(run("one", "x"), run(second, "x"))
+        return [problem.code for problem in all_problems(around(start), manifest)]
+
+    assert codes("two") == []
+    assert codes("other") == ["conflicting_action_handlers"]
 
 
 def test_a_node_with_nothing_in_it_is_pointed_out_even_if_a_global_function_leads_on():

@@ -70,7 +70,9 @@ def _describe_all(namespaces: Sequence[object], pipecat_version: str | None) -> 
 
     # One handler may add to a dictionary that another made.
     opened = {part for _target, effects in read.values() for part in effects.opens}
+    first_names: dict[int, str] = {}
     for name, (target, effects) in read.items():
+        first = first_names.setdefault(id(target), name)
         keys = tuple(sorted(dotted_keys(effects.writes, opened)))
         handler = described[name]
         is_tool = not handler.tool_fault
@@ -79,6 +81,7 @@ def _describe_all(namespaces: Sequence[object], pipecat_version: str | None) -> 
                 "writes": Writes(keys=keys, incomplete=effects.incomplete),
                 "results": tool_results(target, effects) if is_tool else None,
                 "reads": tuple(sorted(effects.reads)) if is_tool else (),
+                "same_as": None if first == name else first,
                 "may_stay": is_tool and effects.may_stay,
                 "hidden": handler.hidden or (name.startswith("_") and name not in listed),
             }

@@ -10,7 +10,7 @@ from typing import Any
 from . import signatures
 from .reader import Frame
 from .source import Arguments, plain_call, source_of
-from .values import MANAGER, MAX_DEPTH, UNKNOWN, Box, Heap, Mark, Outside, Values
+from .values import MANAGER, MAX_DEPTH, UNKNOWN, Box, Heap, Mark, Outside, Values, boxes
 
 Key = tuple[str, ...]
 
@@ -43,6 +43,8 @@ def read_effects(target: Callable[..., Any], *, as_tool: bool) -> Effects:
     # A decorator may call what it wraps in a way that cannot be followed, so both are read.
     frames = [_read(heap, function, given) for function in dict.fromkeys([outer, inner])]
     returns = [frame.returns if frame else UNKNOWN for frame in frames]
+    # What is added to a dictionary under one of its keys appears under the others too.
+    heap.leak(_under_several_keys(heap.state))
     paths = list(islice(_written(heap.state, ()), MAX_PATHS))
     writes = set(paths)
     return Effects(
@@ -73,6 +75,20 @@ def _read(heap: Heap, function: object, given: Arguments) -> Frame | None:
     except (TypeError, RecursionError):  # Its parameters are not as declared, or it nests too deep.
         return None
     return frame
+
+
+def _under_several_keys(state: Box) -> set[Box]:
+    seen, shared, waiting = set(), set(), [state]
+    while waiting:
+        box = waiting.pop()
+        held = {(key, part) for key, values in box.written.items() for part in boxes(values)}
+        for _key, part in held | set(box.read.items()):
+            if part in seen:
+                shared.add(part)
+            else:
+                seen.add(part)
+                waiting.append(part)
+    return shared
 
 
 def _written(box: Box, path: Key) -> Iterator[Key]:

@@ -15,7 +15,10 @@ from typing import Any, NamedTuple
 from .values import UNKNOWN, Box, Constant, Outside, Value, Values, constants, outside
 
 _ABSENT = object()
-_GLOBAL = re.compile(r"\s+global ([\w, ]+)")
+_GLOBAL = re.compile(r"^[ \t]+global ([\w, ]+)", re.MULTILINE)
+_ADDED_TO = re.compile(
+    r"\b([A-Z_][A-Z0-9_]*)(?:\[.*\] *=(?!=)|\.(?:add|append|extend|insert|setdefault|update)\()"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,17 +109,21 @@ def surrounding_name(function: FunctionType, name: str) -> Values:
             return bound(cell.cell_contents)
         except ValueError:  # The enclosing function has not assigned it yet.
             return UNKNOWN
-    if name in _rebound_in(function.__code__.co_filename):
-        return UNKNOWN
     found = function.__globals__.get(name, vars(builtins).get(name, _ABSENT))
+    filename = function.__code__.co_filename
+    # The bot may change either at start-up, after its handlers have been read.
+    if name in _names_in(filename, _GLOBAL) or (
+        type(found) in (list, set, dict) and name in _names_in(filename, _ADDED_TO)
+    ):
+        return UNKNOWN
     return _named(name, found)
 
 
 @lru_cache(maxsize=256)
-def _rebound_in(filename: str) -> frozenset[str]:
-    """The names that a module's functions declare ``global``, and so may replace at start-up."""
-    declared = filter(None, map(_GLOBAL.match, linecache.getlines(filename)))
-    return frozenset(name for line in declared for name in line[1].replace(",", " ").split())
+def _names_in(filename: str, use: re.Pattern[str]) -> frozenset[str]:
+    """The names that a module uses in this way."""
+    found = use.findall("".join(linecache.getlines(filename)))
+    return frozenset(" ".join(found).replace(",", " ").split())
 
 
 def _named(name: str, found: object) -> Values:

@@ -134,6 +134,46 @@ def test_a_dictionary_is_open_if_another_handler_may_add_to_it(module):
     assert tools["extend"].writes == Writes()
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "s['o'] = s['p'] = {'a': 1}",
+        "s['p'] = {'a': 1}; s['o'] = s['p']",
+        "s['p'] = d = {'a': 1}; s['o'] = {'inner': d}",
+    ],
+)
+def test_a_dictionary_under_two_keys_is_open(module, start):
+    assert "p" in writes_of(module, f"s = flow_manager.state; {start}").keys
+
+
+def test_a_dictionary_is_open_if_another_handler_gives_it_a_second_key(module):
+    source = """
+        async def start(flow_manager): flow_manager.state.update(o={"a": 1}, p={"a": 1})
+        async def choose(flow_manager): flow_manager.state["current"] = flow_manager.state["o"]
+    """
+    assert build_manifest(module(source)).tools["start"].writes == Writes(keys=("o", "o.a", "p.a"))
+
+
+@pytest.mark.parametrize(
+    ("change", "incomplete"),
+    [
+        ("START['b'] = 2", True),
+        ("START[names[0]] = 2", True),
+        ("START.update(b=2)", True),
+        ("START.setdefault('b', 2)", True),
+        ("return START['a'] == 2, START.get('b')", False),
+        ("RESTART.update(b=2)", False),
+    ],
+)
+def test_a_constant_that_its_module_adds_to_is_not_trusted(module, change, incomplete):
+    source = f"""
+        START = {{"a": 1}}
+        def configure(names): {change}
+        async def tool(flow_manager): flow_manager.state.update(START)
+    """
+    assert build_manifest(module(source)).tools["tool"].writes.incomplete is incomplete
+
+
 def test_methods_action_handlers_and_decorated_tools_are_read(module):
     source = '''
         class Bot:
