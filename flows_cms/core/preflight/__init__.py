@@ -13,6 +13,7 @@ _ANY_BOT = (
     texts.malformed_placeholders,
     texts.unfilled_placeholders,
     actions.empty_speech,
+    actions.conflicting_handlers,
     actions.actions_after_end,
     actions.mistimed_hangups,
     functions.invalid_names,
@@ -31,9 +32,8 @@ _THIS_BOT = (
 
 def preflight_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProblem]:
     """Errors and then warnings. What either stage reports is not reported again."""
-    review = Review(flow)
+    review = Review(flow, manifest)
     problems = [problem for rule in _ANY_BOT for problem in rule(review)]
-    problems += actions.conflicting_handlers(review, manifest or Manifest())
     if manifest is not None:
         problems += [problem for rule in _THIS_BOT for problem in rule(review, manifest)]
     return sorted(problems, key=lambda problem: problem.severity != "error")

@@ -33,8 +33,7 @@ def empty_speech(review: Review) -> Problems:
         yield key.problem("empty_speech", message, *path, "text")
 
 
-def conflicting_handlers(review: Review, manifest: Manifest) -> Problems:
-    same = {name: handler.same_as for name, handler in manifest.handlers.items() if handler.same_as}
+def conflicting_handlers(review: Review) -> Problems:
     custom = [use for use in review.actions if use[2].type in review.type_handlers]
     # A call meets only one of the nodes that hang up, so those may differ from each other.
     on_the_way = {a.type for key, _path, a in custom if not hangs_up_on_entry(review.nodes[key])}
@@ -44,7 +43,7 @@ def conflicting_handlers(review: Review, manifest: Manifest) -> Problems:
         if not action.handler:
             continue
         first = met.setdefault(scope, action.handler)
-        if same.get(action.handler, action.handler) != same.get(first, first):
+        if review.first_name(action.handler) != review.first_name(first):
             message = _(
                 "%(node)s gives the action type '%(type)s' the handler '%(handler)s', but "
                 "elsewhere it has '%(first)s'. Whichever a call meets first would run for both. "

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from ..graph import Graph, filled_texts
+from ..manifest import Manifest
 from ..parts import BUILT_IN_ACTIONS, FlowDraft
 from ..problems import FlowProblem, Hints
 
@@ -15,8 +16,9 @@ MAX_NAMES_LISTED = 8
 class Review:
     """A flow's parts, listed once for all the rules."""
 
-    def __init__(self, flow: FlowDraft) -> None:
+    def __init__(self, flow: FlowDraft, manifest: Manifest | None) -> None:
         self.flow = flow
+        self._handlers = manifest.handlers if manifest else {}
         self.graph = Graph(flow)
         self.start = self.graph.start
         self.nodes = {key: node for key, node in flow.all_nodes() if node.flow is None}
@@ -41,6 +43,11 @@ class Review:
             if action.handler and action.type not in BUILT_IN_ACTIONS:
                 self.type_handlers.setdefault(action.type, action.handler)
         self.hints = Hints()
+
+    def first_name(self, name: str) -> str:
+        """The same for every name of one handler, as far as the manifest shows."""
+        handler = self._handlers.get(name)
+        return handler.same_as if handler and handler.same_as else name
 
 
 def listed(names: Collection[str]) -> str:
