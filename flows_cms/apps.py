@@ -12,8 +12,8 @@ class FlowsCmsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from .access import create_groups
         from .checks import check_bots
-        from .permissions import create_groups
 
         i18n.translate_with(gettext)
         checks.register(check_bots)

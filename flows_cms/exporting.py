@@ -1,6 +1,6 @@
 """A draft or a version as the text of a file."""
 
-from .core.parts import NO_NOTES
+from .core.format.parts import NO_NOTES
 from .core.writing import to_json, to_yaml
 from .models import Flow
 from .publishing import find_version

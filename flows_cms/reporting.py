@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from .core.format.parts import FlowDraft
 from .core.manifest import Manifest
-from .core.parts import FlowDraft
 from .core.problems import FlowProblem, did_you_mean
+from .drafts.review import Status, version_problems
 from .models import Action, ApiKey, Function, Label, Report, Version
-from .review import Status, version_problems
 
 
 class LiveProblem(NamedTuple):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import views
+from .api import views
 
 app_name = "flows_cms"
 

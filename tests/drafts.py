@@ -8,8 +8,8 @@ from django.db import transaction
 from django.test import TestCase
 
 from flows_cms.core import FlowConfig
+from flows_cms.core.format.parts import NO_NOTES
 from flows_cms.core.inspection import build_manifest
-from flows_cms.core.parts import NO_NOTES
 from flows_cms.editing import Editor, import_flow
 from flows_cms.exporting import export
 from flows_cms.models import ApiKey, Message

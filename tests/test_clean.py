@@ -5,10 +5,10 @@ import datetime
 import pytest
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
+from flows_cms.drafts.review import review
 from flows_cms.models import Action, Case, Flow, Function, Message, Node, Subflow
 from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
-from flows_cms.review import review
 
 from .drafts import exported, report, saying, store
 

@@ -8,8 +8,8 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 
 from flows_cms import registry
+from flows_cms.access import Access
 from flows_cms.core import FlowError
-from flows_cms.permissions import Access
 from flows_cms.publishing import publish
 
 from . import bots

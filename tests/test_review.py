@@ -5,11 +5,11 @@ import weakref
 
 import pytest
 
-from flows_cms import review as reviewing
 from flows_cms.caching import ENTRY_OVERHEAD, BoundedCache
+from flows_cms.drafts import review as reviewing
+from flows_cms.drafts.review import review, status, statuses
 from flows_cms.models import Action, Case, Flow, Function, Message, Node, Subflow
 from flows_cms.publishing import publish
-from flows_cms.review import review, status, statuses
 
 from .drafts import load_as_fixture, report, reword, rolled_back, saying, store
 

@@ -4,8 +4,8 @@ from django.db.models import RestrictedError
 from django.test.utils import CaptureQueriesContext
 
 from flows_cms.core import FlowConfig
+from flows_cms.drafts.review import review
 from flows_cms.models import Case, Node
-from flows_cms.review import review
 
 from .conftest import ORDERS
 from .drafts import exported, store

@@ -9,9 +9,9 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
+from ..access import Access
 from ..editing import Editor
 from ..models import Flow
-from ..permissions import Access
 from .forms.page import PageForm
 from .places import admin_url
 from .samples import flatten, sample_state

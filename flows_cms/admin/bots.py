@@ -8,11 +8,11 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
+from ..access import Access
 from ..core.manifest import Manifest
+from ..drafts.review import statuses
 from ..models import Flow, Report, load_bots
-from ..permissions import Access
 from ..reporting import handler_users
-from ..review import statuses
 from .base import BaseAdmin, parameter
 
 FLOWS_SHOWN = 20

@@ -11,10 +11,10 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
 from .. import editing
-from ..core.search import Search
+from ..access import Access
+from ..core.changes.search import Search
+from ..drafts.review import Status, status, statuses
 from ..models import Flow, Label
-from ..permissions import Access
-from ..review import Status, status, statuses
 from . import map
 from .base import PageAdmin, editor
 from .forms.flow import FlowForm

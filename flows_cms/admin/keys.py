@@ -7,8 +7,8 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
+from ..access import Access
 from ..models import ApiKey, load_bots
-from ..permissions import Access
 from .base import BaseAdmin
 
 

@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from ..caching import BoundedCache
-from ..core.parts import NodeKey
+from ..core.format.parts import NodeKey
 from .outline import Line, Outline, link_label
 
 # Layout time grows steeply with the number of edges, so a flow past either of the first two

@@ -13,8 +13,8 @@ from django.views.decorators.http import require_POST
 
 from .. import editing
 from ..core.problems import FlowError
+from ..drafts.review import review
 from ..models import Flow, Node, Subflow
-from ..review import review
 from .base import PageAdmin, as_id, editor, parameter
 from .forms.node import NodeForm, SubflowForm
 from .forms.page import PageForm

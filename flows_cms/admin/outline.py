@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from ..core.parts import NodeKey
+from ..core.format.parts import NodeKey
+from ..core.graph.routes import Link
 from ..core.problems import FlowProblem
-from ..core.routes import Link
-from ..review import Review, Status
+from ..drafts.review import Review, Status
 from .places import Places
 
 MAX_WAYS = 30

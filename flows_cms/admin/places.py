@@ -7,10 +7,10 @@ from django.contrib.admin import AdminSite
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from ..core.parts import BUILT_IN_ACTIONS, NodeKey
+from ..core.format.parts import BUILT_IN_ACTIONS, NodeKey
 from ..core.problems import FlowProblem, Path
 from ..models import Flow
-from ..serializer import Draft, SubflowRow
+from ..models.serializer import Draft, SubflowRow
 
 
 def admin_url(site: AdminSite, name: str, *args: object, **query: Any) -> str:

@@ -8,7 +8,7 @@ from .problems import FlowError, FlowProblem, FlowReferenceError
 if TYPE_CHECKING:
     from .binding import BoundFlow
     from .config import FlowConfig
-    from .conversation import Conversation
+    from .rehearsal.conversation import Conversation
 
 __all__ = [
     "BoundFlow",
@@ -19,7 +19,11 @@ __all__ = [
     "FlowReferenceError",
 ]
 
-_MODULES = {"BoundFlow": ".binding", "FlowConfig": ".config", "Conversation": ".conversation"}
+_MODULES = {
+    "BoundFlow": ".binding",
+    "FlowConfig": ".config",
+    "Conversation": ".rehearsal.conversation",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from .config import FlowConfig
-from .graph import Graph, Step
+from .format.parts import ACTION_LISTS, Action, Branch, Function
+from .graph.steps import Graph, Step
 from .i18n import gettext as _
 from .inspection.namespaces import all_names, installed_pipecat, load_handlers, look_up
 from .inspection.signatures import describe, judge
 from .manifest import Handler, Manifest, Parameter
-from .parts import ACTION_LISTS, Action, Branch, Function
 from .problems import FlowError, FlowReferenceError, did_you_mean
-from .references import reference_problems
+from .validation.references import reference_problems
 
 NodeConfig = dict[str, Any]
 

@@ -9,9 +9,8 @@ from pydantic import ValidationError, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from . import fast_yaml
-from .collector import collector_paused
-from .parts import FlowDraft
-from .structure import structure_problems
+from .format.parts import FlowDraft
+from .validation.structure import structure_problems
 
 
 class FlowConfig(FlowDraft):
@@ -52,7 +51,6 @@ class FlowConfig(FlowDraft):
         return cls._load(lambda: json.loads(text))
 
     @classmethod
-    @collector_paused()
     def _load(cls, parse: Callable[[], object]) -> Self:
         try:
             data = parse()

@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from .parts import NO_NOTES, Document, NodeKey, Notes
+from .format.parts import NO_NOTES, Document, NodeKey, Notes
 from .problems import Path
 
 _WIDTH = 80

@@ -7,11 +7,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from ..core.parts import NodeKey, Notes
+from ..core.format.parts import NodeKey, Notes
+from ..core.format.storable import MAX_NAME_LENGTH
 from ..core.problems import FlowError
-from ..core.storable import MAX_NAME_LENGTH
 from ..models import Flow, Node
-from ..serializer import Draft, Rows
+from ..models.serializer import Draft, Rows
 from .drafts import Editor
 from .rows import write_rows
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from ..core.diff import changes
-from ..core.parts import NO_NOTES, Document, Notes
+from ..core.changes.diff import changes
+from ..core.format.parts import NO_NOTES, Document, Notes
+from ..core.format.served import to_served
+from ..core.format.wording import structure
 from ..core.problems import FlowError
-from ..core.served import to_served
-from ..core.wording import structure
 from ..models import Flow, KeptDraft, Version
-from ..serializer import Draft
+from ..models.serializer import Draft
 from .rows import write_rows
 
 

@@ -7,14 +7,13 @@ from django.db import transaction
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
-from ..core.collector import collector_paused
-from ..core.parts import Document, FlowDraft, Notes
+from ..core.format.parts import Document, FlowDraft, Notes
 from ..core.problems import FlowError, FlowProblem, ProblemsError
-from ..core.references import reference_problems
 from ..core.validation import all_problems
+from ..core.validation.references import reference_problems
+from ..drafts.review import no_manifest
 from ..models import Flow, load_bots
-from ..review import no_manifest
-from ..serializer import Draft, Rows
+from ..models.serializer import Draft, Rows
 from .creating import check_field
 from .drafts import Editor, replace_draft
 from .rows import write_rows
@@ -36,7 +35,6 @@ def slug_for(file_name: str) -> str:
     return file_name if slug_re.match(file_name) else slugify(file_name) or file_name
 
 
-@collector_paused()
 @transaction.atomic
 def import_flow(
     config: FlowDraft,

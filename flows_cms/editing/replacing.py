@@ -9,17 +9,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from ..core.collector import collector_paused
-from ..core.parts import NO_NOTES, FlowDraft
+from ..core.changes.search import Search
+from ..core.format.parts import NO_NOTES, FlowDraft
+from ..core.format.storable import value_fault
+from ..core.format.wording import Words
 from ..core.problems import FlowError
 from ..core.reading import MAX_BYTES
-from ..core.search import Search
-from ..core.storable import value_fault
-from ..core.structure import structure_problems
-from ..core.wording import Words
+from ..core.validation.structure import structure_problems
 from ..models import Flow, KeptDraft
 from ..models.loading import load_each
-from ..serializer import Draft
+from ..models.serializer import Draft
 from .drafts import Editor, replace_draft
 
 
@@ -29,7 +28,6 @@ class Match(NamedTuple):
     hits: list[Words]
 
 
-@collector_paused()
 def find(flows: QuerySet[Flow], search: Search) -> list[Match]:
     """The flows whose drafts hold the text."""
     drafts = ((flow, Draft(rows)) for flow, rows in load_each(flows))

@@ -8,11 +8,11 @@ from typing import Any
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
-from ..core.diff import changes
-from ..core.parts import ACTION_LISTS, RETURN, Document, NodeKey, Notes, document_nodes
-from ..core.served import compact_json
+from ..core.changes.diff import changes
+from ..core.format.parts import ACTION_LISTS, RETURN, Document, NodeKey, Notes, document_nodes
+from ..core.format.served import compact_json
 from ..models import Action, Case, Flow, Function, Message, Node, Subflow
-from ..serializer import Draft
+from ..models.serializer import Draft
 from .inserting import BATCH, insert
 
 Values = dict[str, Any]

@@ -7,10 +7,10 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext as _
 
+from ..core.format.served import compact_json
+from ..core.format.storable import name_fault, value_fault
 from ..core.problems import FlowError
-from ..core.served import compact_json
-from ..core.storable import name_fault, value_fault
-from ..serializer import parse_mapping
+from .serializer import parse_mapping
 
 PRODUCTION = "production"
 DRAFT = "draft"

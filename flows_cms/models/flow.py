@@ -13,10 +13,10 @@ from django.utils.translation import gettext_lazy as _
 
 from ..conf import BOT_NAME_LENGTH
 from ..core.problems import FlowError
-from ..serializer import Draft, Rows
 from .bots import load_bots
 from .fields import AUTHOR_LENGTH, JSONText, is_well_formed, validate_text
 from .loading import load_rows
+from .serializer import Draft, Rows
 from .validation import Edit, refuse_new_problems
 
 M = TypeVar("M", bound=models.Model)

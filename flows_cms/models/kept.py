@@ -6,8 +6,8 @@ from uuid import uuid4
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from ..core.parts import Document, Notes
-from ..core.served import compact_json
+from ..core.format.parts import Document, Notes
+from ..core.format.served import compact_json
 from .flow import Flow
 from .releases import Authored
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.apps import apps
 from django.db.models import Model
 
-from ..core.collector import collector_paused
-from ..serializer import ActionRow, CaseRow, FunctionRow, MessageRow, NodeRow, Rows, SubflowRow
+from .serializer import ActionRow, CaseRow, FunctionRow, MessageRow, NodeRow, Rows, SubflowRow
 
 FLOWS_PER_BATCH = 200
 
@@ -50,7 +49,6 @@ def load_each(flows: Collection[M]) -> Iterator[tuple[M, Rows]]:
         yield from ((flow, rows.pop(flow.pk)) for flow in batch)
 
 
-@collector_paused()
 def _load(flow_ids: list[int]) -> dict[int, Rows]:
     flows = {flow_id: Rows() for flow_id in flow_ids}
     for model_name, (name, row_type, lookups) in TABLES.items():

@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ..core.parts import Document
+from ..core.format.parts import Document
 from ..core.problems import FlowError
 from .fields import AUTHOR_LENGTH, LABEL_LENGTH, validate_label
 from .flow import Flow, NoUpserts

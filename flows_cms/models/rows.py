@@ -7,11 +7,11 @@ from django.db import models, transaction
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from ..core.storable import MAX_NAME_LENGTH
-from ..serializer import parse_mapping
+from ..core.format.storable import MAX_NAME_LENGTH
 from .base import Row, RowQuerySet
 from .fields import JSONText, validate_name, validate_text
 from .flow import Edited, Flow
+from .serializer import parse_mapping
 
 METADATA_HELP = _("Data for the caller's app, which receives all of it. Put nothing private here.")
 

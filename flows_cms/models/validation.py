@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model
 
-from ..core.collector import collector_paused
 from ..core.problems import FlowProblem
 from ..core.validation import stage_problems
-from ..serializer import AnyRow, CaseRow, Draft, FunctionRow, Rows
 from .bots import load_bots
 from .fields import JSONText
 from .loading import TABLES, load_rows, table_of
+from .serializer import AnyRow, CaseRow, Draft, FunctionRow, Rows
 
 if TYPE_CHECKING:
     from .flow import Flow
@@ -44,7 +43,6 @@ class Refusal(ValidationError):
         self.row, self.field = row, field
 
 
-@collector_paused()
 def refuse_new_problems(
     subject: Model, flow: "Flow", edit: Edit, *, previous_bot: str | None = None
 ) -> None:

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection, transaction
 
-from flows_cms.core.placeholders import keys
+from flows_cms.core.format.placeholders import keys
 from flows_cms.models import PRODUCTION, ApiKey, Flow
 from flows_cms.models.bots import key_digest
 

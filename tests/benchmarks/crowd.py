@@ -5,7 +5,7 @@ from time import perf_counter
 
 from django.db import connection, transaction
 
-from flows_cms.core.served import to_served
+from flows_cms.core.format.served import to_served
 from flows_cms.models import Label, Version
 
 from ..admin.staff import url

@@ -3,7 +3,7 @@
 from random import Random
 
 from flows_cms.core import FlowConfig
-from flows_cms.core.parts import NO_NOTES
+from flows_cms.core.format.parts import NO_NOTES
 from flows_cms.editing import Editor, import_flow
 from flows_cms.publishing import publish
 

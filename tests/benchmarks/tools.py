@@ -4,8 +4,8 @@ import subprocess
 import sys
 from functools import partial
 
-from flows_cms.core.diff import changes
-from flows_cms.core.search import Search
+from flows_cms.core.changes.diff import changes
+from flows_cms.core.changes.search import Search
 from flows_cms.editing import find
 from flows_cms.exporting import export
 from flows_cms.models import Flow

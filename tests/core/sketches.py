@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
+from flows_cms.core.format.parts import FlowDraft
 from flows_cms.core.manifest import Handler, Manifest, Writes
-from flows_cms.core.parts import FlowDraft
 
 END = {"type": "end_conversation"}
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from flows_cms.core.diff import changes, word_diff
-from flows_cms.core.parts import FlowDraft
+from flows_cms.core.changes.diff import changes, word_diff
+from flows_cms.core.format.parts import FlowDraft
 
 from ..strategies import documents, slips
 

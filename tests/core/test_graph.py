@@ -1,5 +1,5 @@
-from flows_cms.core.graph import Graph
-from flows_cms.core.parts import NodeKey
+from flows_cms.core.format.parts import NodeKey
+from flows_cms.core.graph.steps import Graph
 
 from .sketches import flow, go, last, node, subflow
 

@@ -1,7 +1,7 @@
 import pytest
 
 from flows_cms.core import FlowError
-from flows_cms.core.placeholders import keys, render
+from flows_cms.core.format.placeholders import keys, render
 
 STATE = {"name": "Ada", "order": {"size": 2, "extras": None}, "echo": r"{{ name }} \1"}
 

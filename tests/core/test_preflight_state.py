@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flows_cms.core.graph import Graph, filled_texts, hangs_up_on_entry
+from flows_cms.core.format.placeholders import keys
+from flows_cms.core.graph.steps import Graph, filled_texts, hangs_up_on_entry
 from flows_cms.core.manifest import Handler, Writes
-from flows_cms.core.placeholders import keys
 from flows_cms.core.validation import all_problems
 
 from .sketches import END, bot, branch, flow, flows, go, last, node, run, say, sets, subflow, tool

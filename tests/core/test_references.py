@@ -1,6 +1,6 @@
+from flows_cms.core.format.parts import FlowDraft
 from flows_cms.core.manifest import Handler, Manifest
-from flows_cms.core.parts import FlowDraft
-from flows_cms.core.references import reference_problems
+from flows_cms.core.validation.references import reference_problems
 
 MANIFEST = Manifest(
     handlers={

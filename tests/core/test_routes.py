@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 
 from flows_cms.core import FlowConfig
-from flows_cms.core.parts import FlowDraft, NodeKey
-from flows_cms.core.routes import Link, Routes
+from flows_cms.core.format.parts import FlowDraft, NodeKey
+from flows_cms.core.graph.routes import Link, Routes
 
 from ..conftest import ORDERS
 from ..strategies import documents

@@ -3,7 +3,7 @@ import datetime
 import pytest
 
 from flows_cms.core import FlowError
-from flows_cms.core.storable import name_fault, parse_json, value_fault
+from flows_cms.core.format.storable import name_fault, parse_json, value_fault
 
 
 @pytest.mark.parametrize("name", ["", " ", " a", "a\xa0", "a\nb", "a\x1bb", "\ud800", "x" * 201])

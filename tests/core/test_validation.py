@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flows_cms.core.parts import FlowDraft
+from flows_cms.core.format.parts import FlowDraft
 from flows_cms.core.validation import all_problems, stage_problems
 
 from .sketches import END, bot, branch, flow, go, last, node, run, say, sets, subflow, tool

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 
 from flows_cms.core import FlowConfig
-from flows_cms.core.search import LooseSearch, Search
-from flows_cms.core.wording import structure, words
+from flows_cms.core.changes.search import LooseSearch, Search
+from flows_cms.core.format.wording import structure, words
 
 from ..conftest import ORDERS
 from ..drafts import saying

@@ -4,7 +4,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flows_cms.core.parts import NodeKey, Notes
+from flows_cms.core.format.parts import NodeKey, Notes
 from flows_cms.core.reading import read_text
 from flows_cms.core.writing import to_json, to_yaml
 

@@ -2,11 +2,11 @@ import pytest
 from django.db.models import RestrictedError
 
 from flows_cms.core import FlowError
+from flows_cms.drafts.review import review
 from flows_cms.editing import create_starter, delete_row, duplicate_flow, duplicate_node, restore
 from flows_cms.exporting import export
 from flows_cms.models import Flow, Function, Node, Subflow
 from flows_cms.publishing import publish
-from flows_cms.review import review
 
 from ..drafts import DESIGNER, WRITER, exported, reword
 

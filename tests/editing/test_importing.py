@@ -1,7 +1,7 @@
 import pytest
 
 from flows_cms.core import FlowConfig, FlowError
-from flows_cms.core.parts import NO_NOTES, NodeKey, Notes
+from flows_cms.core.format.parts import NO_NOTES, NodeKey, Notes
 from flows_cms.core.problems import ProblemsError
 from flows_cms.core.reading import read_text
 from flows_cms.editing import import_flow, slug_for

@@ -1,7 +1,7 @@
 import pytest
 
 from flows_cms.core import FlowError
-from flows_cms.core.search import Search
+from flows_cms.core.changes.search import Search
 from flows_cms.editing import find, preview_token, replace, undo
 from flows_cms.exporting import export
 from flows_cms.models import Flow

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flows_cms.core import FlowConfig
-from flows_cms.core.parts import Notes, document_nodes
+from flows_cms.core.format.parts import Notes, document_nodes
 from flows_cms.core.reading import read_text
 from flows_cms.editing import restore
 from flows_cms.exporting import export

@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from flows_cms.core import FlowConfig, FlowReferenceError
 from flows_cms.core.binding import BoundFlow
 from flows_cms.core.inspection import build_manifest, installed_pipecat
-from flows_cms.core.references import reference_problems
+from flows_cms.core.validation.references import reference_problems
 from tests.strategies import documents, slips
 
 NEWEST = "flows" in pipecat.FlowConfig.model_fields

@@ -16,9 +16,9 @@ from django.db.models import Model
 from django.forms.formsets import DELETION_FIELD_NAME
 from django.utils.translation import gettext as _
 
+from ...access import Access
 from ...core.problems import FlowProblem
 from ...models.validation import Edit
-from ...permissions import Access
 from ..places import anchor
 from .choices import Choices
 from .widgets import Hidden, Options

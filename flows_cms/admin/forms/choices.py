@@ -5,9 +5,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from ...core.format.parts import RETURN
 from ...core.manifest import Handler, Manifest
-from ...core.parts import RETURN
-from ...review import Review
+from ...drafts.review import Review
 from .widgets import Options
 
 

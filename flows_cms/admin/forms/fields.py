@@ -10,12 +10,12 @@ from django.db.models import Model
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from ...core.parts import case_key
+from ...core.format.parts import case_key
+from ...core.format.served import compact_json
+from ...core.format.storable import parse_json
 from ...core.problems import FlowError
-from ...core.served import compact_json
-from ...core.storable import parse_json
 from ...models.fields import validate_text
-from ...serializer import parse_mapping
+from ...models.serializer import parse_mapping
 from .widgets import Line, Options, RowsWidget, Select
 
 TextRows = list[dict[str, str]]

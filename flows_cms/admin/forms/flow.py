@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
+from ...drafts.review import review
 from ...models import Flow, Function, load_bots
-from ...review import review
 from .base import Values, require
 from .choices import Choices
 from .fields import Pairs, Text, from_pairs, like, read_mapping, to_pairs, write_mapping

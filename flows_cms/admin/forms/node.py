@@ -5,9 +5,9 @@ from typing import Any
 
 from django import forms
 
-from ...core.parts import ACTION_LISTS
+from ...core.format.parts import ACTION_LISTS
+from ...drafts.review import review
 from ...models import Action, Function, Message, Node, Subflow
-from ...review import review
 from .base import Values, require
 from .choices import Choices
 from .fields import Choice, Pairs, Text, from_pairs, like, read_mapping, to_pairs, write_mapping

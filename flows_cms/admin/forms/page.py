@@ -12,11 +12,11 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from ... import editing
-from ...core.diff import FieldChange
+from ...access import Access
+from ...core.changes.diff import FieldChange
 from ...core.problems import FlowProblem
 from ...models import Flow
 from ...models.validation import Edit, Refusal
-from ...permissions import Access
 from ..places import anchor, form_field
 from .base import PartForm, PartFormSet, RowForm
 from .choices import Choices

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
-from ...core.parts import BUILT_IN_ACTIONS, RETURN, ROLES, SPEECH_ACTIONS, case_key
+from ...core.format.parts import BUILT_IN_ACTIONS, RETURN, ROLES, SPEECH_ACTIONS, case_key
 from ...models import Action, Case, Function, Message
 from ...models.fields import validate_name
 from ...models.rows import validate_extras

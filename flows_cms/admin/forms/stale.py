@@ -9,8 +9,8 @@ from django import forms
 from django.core import signing
 from django.utils.text import Truncator, capfirst
 
-from ...core.diff import FieldChange
-from ...core.served import compact_json
+from ...core.changes.diff import FieldChange
+from ...core.format.served import compact_json
 from .base import Values
 from .widgets import Select
 

@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpRespons
 from django.shortcuts import get_object_or_404
 from django.views import View
 
-from ...core.diff import Change
+from ...access import Access
+from ...core.changes.diff import Change
 from ...core.problems import FlowError
+from ...drafts.review import Review, review
 from ...models import PRODUCTION, Flow
-from ...permissions import Access
-from ...review import Review, review
 from ..base import BaseAdmin, parameter
 from ..places import Places
 

@@ -15,10 +15,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext_lazy as _
 
 from ... import editing
-from ...core.diff import Piece
+from ...core.changes.diff import Piece
+from ...core.changes.search import LooseSearch, Search
+from ...core.format.wording import Words
 from ...core.problems import FlowError
-from ...core.search import LooseSearch, Search
-from ...core.wording import Words
 from ...models import Flow
 from ..base import as_id, editor
 from ..forms.fields import Text

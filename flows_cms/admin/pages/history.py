@@ -11,8 +11,8 @@ from django.utils.timezone import template_localtime  # type: ignore[attr-define
 from django.utils.translation import gettext as _
 
 from ... import editing
-from ...core.diff import changes
-from ...core.parts import Document
+from ...core.changes.diff import changes
+from ...core.format.parts import Document
 from ...core.problems import FlowError
 from ...models import KeptDraft, Version
 from ...models.fields import DRAFT

@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext_lazy as _
 
 from ... import editing
-from ...core.diff import changes
-from ...core.parts import Document, FlowDraft, Notes
+from ...core.changes.diff import changes
+from ...core.format.parts import Document, FlowDraft, Notes
 from ...core.problems import FlowError, ProblemsError
 from ...core.reading import MAX_BYTES, Reading, read_text, read_upload
 from ...models import Flow, load_bots

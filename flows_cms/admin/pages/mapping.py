@@ -4,8 +4,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from ...core.parts import NodeKey
-from ...review import status
+from ...core.format.parts import NodeKey
+from ...drafts.review import status
 from .. import map
 from ..outline import Outline
 from .base import FlowPage

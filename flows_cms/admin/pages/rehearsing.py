@@ -8,12 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from ...core import placeholders
-from ...core.conversation import Conversation
-from ...core.graph import filled_texts
-from ...core.parts import Branch, FlowDraft, Function
+from ...core.format import placeholders
+from ...core.format.parts import Branch, FlowDraft, Function
+from ...core.graph.routes import Routes
+from ...core.graph.steps import filled_texts
 from ...core.problems import FlowError
-from ...core.routes import Routes
+from ...core.rehearsal.conversation import Conversation
 from ..samples import assign, flatten, sample_state
 from .history import SourcePage
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from ... import publishing
-from ...core.diff import changes
+from ...core.changes.diff import changes
 from ...core.problems import ProblemsError, errors
 from ...models import PRODUCTION, Version, load_bots
 from ...models.fields import validate_label

@@ -5,7 +5,7 @@ from enum import Enum, Flag
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from ..parts import case_key
+from ..format.parts import case_key
 from .effects import Effects
 from .known import is_typed_dict
 from .values import Box, Constant, Mark, Record, Values, boxes

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ..config import FlowConfig
+from ..format.parts import Branch, FlowDraft
+from ..format.storable import MAX_NAME_LENGTH, name_fault
 from ..i18n import gettext as _
-from ..parts import Branch, FlowDraft
 from ..problems import FlowProblem, Path
-from ..storable import MAX_NAME_LENGTH, name_fault
-from ..structure import structure_problems
+from ..validation.structure import structure_problems
 from .kinds import check_kind
 from .limits import MAX_NODES, too_many_nodes
 from .report import ReadError, Report

@@ -4,7 +4,7 @@ import re
 import sys
 from typing import Any
 
-from ..parts import NodeKey
+from ..format.parts import NodeKey
 
 Found = dict[NodeKey | None, list[str]]
 """Lines of comment by the node that they belong to, with the flow's under None."""

@@ -4,8 +4,8 @@ import json
 import re
 from contextlib import suppress
 
+from ..format.storable import too_many_digits
 from ..i18n import gettext as _
-from ..storable import too_many_digits
 from .limits import MAX_NODES, too_many_nodes
 from .report import Place, refusal
 from .tree import UNREAD, Tree

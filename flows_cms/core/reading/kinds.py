@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..format.parts import RETURN, Node
 from ..i18n import gettext as _
-from ..parts import RETURN, Node
 from .report import refusal
 from .tree import UNREAD, Layout
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from ..fast_yaml import INCLUDE
-from ..parts import ACTION_LISTS, NodeKey
+from ..format.parts import ACTION_LISTS, NodeKey
 from ..problems import Path
 from .scalars import plain_tag
 

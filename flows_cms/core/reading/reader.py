@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from .. import problems
-from ..collector import collector_paused
 from ..config import FlowConfig
+from ..format.parts import Notes
+from ..format.storable import value_fault
 from ..i18n import gettext as _
-from ..parts import Notes
-from ..storable import value_fault
 from .checks import checked
 from .comments import Found
 from .files import Files, Folder, Unavailable, decode
@@ -79,7 +78,6 @@ def _name(path: PurePath) -> str:
     return (path.stem.lower() == "flow" and path.parent.name) or path.stem
 
 
-@collector_paused()
 def _read(file: str, content: bytes, files: Files | None, name: str) -> Reading:
     if len(content) > MAX_BYTES:
         raise too_large((file, 0))

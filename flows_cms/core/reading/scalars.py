@@ -2,7 +2,7 @@
 
 import yaml
 
-from ..storable import MAX_DIGITS
+from ..format.storable import MAX_DIGITS
 
 _RESOLVERS = yaml.SafeLoader.yaml_implicit_resolvers
 _NUMBER_STARTS = "0123456789+-"

@@ -11,10 +11,10 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
+from ..format.parts import Action, Branch, FlowDraft, NodeKey, Part
+from ..format.storable import MAX_NAME_LENGTH
 from ..i18n import gettext as _
-from ..parts import Action, Branch, FlowDraft, NodeKey, Part
 from ..problems import FlowProblem, Path, did_you_mean
-from ..storable import MAX_NAME_LENGTH
 from .report import Report
 from .tree import UNREAD, Layout
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..format.parts import ACTION_LISTS, NodeKey, case_key
+from ..format.storable import MAX_DEPTH, too_deep, value_fault
 from ..i18n import gettext as _
-from ..parts import ACTION_LISTS, NodeKey, case_key
 from ..problems import Path
-from ..storable import MAX_DEPTH, too_deep, value_fault
 from .limits import (
     MAX_BYTES,
     MAX_NODES,

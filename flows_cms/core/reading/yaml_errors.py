@@ -4,8 +4,8 @@ import re
 
 import yaml
 
+from ..format.storable import too_deep
 from ..i18n import gettext as _
-from ..storable import too_deep
 from .report import Place, ReadError, Report, refusal
 
 _NOT_YAML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")

@@ -5,8 +5,8 @@ from typing import Any
 import yaml
 
 from ..fast_yaml import INCLUDE
+from ..format.storable import MAX_DEPTH, too_deep
 from ..i18n import gettext as _
-from ..storable import MAX_DEPTH, too_deep
 from .comments import Comments, Found
 from .files import Files, Unavailable, decode
 from .limits import MAX_FILES, too_many_files

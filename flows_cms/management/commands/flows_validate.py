@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from ...drafts.review import fresh_reviews
 from ...models import Flow
-from ...review import fresh_reviews
 from ..base import FlowCommand, problem_line
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from flows_cms.core import FlowConfig
-from flows_cms.core.parts import NodeKey, Notes
+from flows_cms.core.format.parts import NodeKey, Notes
 from flows_cms.core.reading import read_file, read_text, read_upload
 
 from .samples import CASES, START

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from flows_cms.core import FlowConfig
-from flows_cms.core.parts import NodeKey
+from flows_cms.core.format.parts import NodeKey
 from flows_cms.core.reading import read_file, read_upload
 
 from .samples import EXTRA, START, encoded, refused, zipped

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from flows_cms.core.format.storable import value_fault
 from flows_cms.core.reading import MAX_BYTES, read_file, read_text, read_upload
-from flows_cms.core.storable import value_fault
 
 from .samples import CASES, EXTRA, START, refused, zipped
 

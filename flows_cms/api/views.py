@@ -1,0 +1,178 @@
+"""The HTTP interface for bots."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from itertools import groupby
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseNotModified, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+
+from .. import reporting
+from ..core.config import FlowConfig
+from ..core.manifest import MAX_MANIFEST_BYTES, Manifest, parse_manifest
+from ..core.problems import FlowError
+from ..models import PRODUCTION, ApiKey, Label
+from ..models.bots import key_digest
+from ..models.fields import LABEL_PATTERN
+from . import serving
+
+View = Callable[..., HttpResponse]
+
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_SLUG = re.compile(r"[-a-zA-Z0-9_]+")
+_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))")
+
+
+class Refused(Exception):
+    def __init__(self, status: int, code: str, message: str, **headers: str) -> None:
+        self.response = JsonResponse({"error": code, "message": message}, status=status)
+        for name, value in {"Cache-Control": "no-store", **headers}.items():
+            self.response[name.replace("_", "-")] = value
+
+
+def endpoint(*methods: str) -> Callable[[View], View]:
+    """A view that answers errors in JSON, and is guarded by a key and not by a session."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+            try:
+                if request.method not in methods:
+                    allowed = ", ".join(methods)
+                    raise Refused(405, "method_not_allowed", f"Use {allowed}.", Allow=allowed)
+                return view(request, **kwargs)
+            except Refused as refused:
+                return refused.response
+
+        return login_not_required(transaction.non_atomic_requests(csrf_exempt(answer)))
+
+    return decorate
+
+
+@endpoint("GET", "HEAD")
+def flow(request: HttpRequest, slug: str) -> HttpResponse:
+    try:
+        found = serving.fetch(_secret(request), slug if _SLUG.fullmatch(slug) else "", _at(request))
+    except serving.UnknownKey:
+        raise _unauthorized() from None
+    if found is None:
+        # The same words for another bot's flow as for one that does not exist.
+        raise Refused(404, "not_found", "This key has no such flow, label or version to read.")
+    number, body = found
+    etag = f'"{number}-{body.digest[:32]}"'
+    response: HttpResponse
+    wanted = request.META.get("HTTP_IF_NONE_MATCH", "")
+    compress = _GZIP.search(request.META.get("HTTP_ACCEPT_ENCODING", ""))
+    if etag in wanted or wanted == "*":
+        response = HttpResponseNotModified()
+    else:
+        content = body.gzipped if compress else body.plain
+        response = HttpResponse(content, content_type="application/json")
+        if compress:
+            response["Content-Encoding"] = "gzip"
+    response["ETag"] = f"W/{etag}" if compress else etag
+    response["X-Flow-Version"] = number
+    response["Cache-Control"] = "private, no-cache"
+    response["Vary"] = "Accept-Encoding, Authorization"
+    return response
+
+
+@endpoint("GET", "HEAD")
+def flows(request: HttpRequest) -> HttpResponse:
+    labels = Label.objects.filter(flow__bot=_key(request).bot).order_by("flow__slug", "name")
+    rows = labels.values_list("flow__slug", "name", "version__number")
+    listed = [
+        {"slug": slug, "labels": {name: number for _slug, name, number in group}}
+        for slug, group in groupby(rows, key=lambda row: row[0])
+    ]
+    return JsonResponse({"flows": listed}, headers={"Cache-Control": "private, no-cache"})
+
+
+@endpoint("PUT")
+def report(request: HttpRequest) -> HttpResponse:
+    key = _key(request)
+    if not key.reports:
+        raise Refused(403, "forbidden", "This key only reads. Make one with --reports LABEL.")
+    if _label(request) not in (None, key.reports):
+        raise Refused(403, "forbidden", f"This key reports only for '{key.reports}'.")
+    manifest = _manifest(request)
+    reporting.save_report(key, manifest)
+    return _verdict(key.bot, key.reports, manifest)
+
+
+@endpoint("POST")
+def check(request: HttpRequest) -> HttpResponse:
+    key = _key(request)
+    label = _label(request)
+    if label and (meant := reporting.mistaken_label(key.bot, label)):
+        # Checking no flows would pass, and a bot's CI would stay green for good.
+        raise Refused(404, "not_found", f"Nothing is live on '{label}'.{meant}")
+    return _verdict(key.bot, label or key.reports, _manifest(request))
+
+
+@endpoint("GET", "HEAD")
+def schema(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(FlowConfig.model_json_schema())
+
+
+def _verdict(bot: str, label: str, manifest: Manifest) -> HttpResponse:
+    labels = reporting.live_labels(bot, label)
+    problems = [
+        {"flow": live.flow.slug, "label": live.name, "version": live.version.number}
+        | problem.as_json()
+        for live, problem in reporting.live_problems(labels, manifest)
+    ]
+    names = [label] if label else sorted({live.name for live in labels})
+    return JsonResponse({"bot": bot, "labels": names, "checked": len(labels), "problems": problems})
+
+
+def _unauthorized() -> Refused:
+    message = "Send a key that has not been revoked, as 'Authorization: Bearer KEY'."
+    return Refused(401, "unauthorized", message, WWW_Authenticate="Bearer")
+
+
+def _secret(request: HttpRequest) -> str:
+    scheme, _, secret = str(request.META.get("HTTP_AUTHORIZATION", "")).partition(" ")
+    if scheme.lower() != "bearer" or not secret.isascii():
+        raise _unauthorized()
+    return secret.strip()
+
+
+def _key(request: HttpRequest) -> ApiKey:
+    if key := ApiKey.objects.active().filter(digest=key_digest(_secret(request))).first():
+        return key
+    raise _unauthorized()
+
+
+def _label(request: HttpRequest) -> str | None:
+    label = request.GET.get("label")
+    if label is not None and not LABEL_PATTERN.fullmatch(label):
+        message = "A label is a lower-case name. For a version number, use ?version=N."
+        raise Refused(400, "bad_request", message)
+    return label
+
+
+def _at(request: HttpRequest) -> str | int:
+    if not request.META.get("QUERY_STRING"):
+        return PRODUCTION
+    label, number = _label(request), request.GET.get("version")
+    if number is None:
+        return label or PRODUCTION
+    if label or not _NUMBER.fullmatch(number):
+        raise Refused(400, "bad_request", "Give either ?label=NAME or ?version=NUMBER.")
+    return int(number)
+
+
+def _manifest(request: HttpRequest) -> Manifest:
+    data = request.read(MAX_MANIFEST_BYTES + 1)
+    if not data:
+        raise Refused(400, "invalid_manifest", "Send a manifest, with a Content-Length.")
+    try:
+        return parse_manifest(data)
+    except FlowError as error:
+        status = 413 if len(data) > MAX_MANIFEST_BYTES else 400
+        raise Refused(status, "invalid_manifest", str(error)) from None

@@ -1,0 +1,1 @@
+"""What a flow document is made of."""

@@ -1,0 +1,39 @@
+"""``{{ key }}`` in prompts and speech, read and filled as Pipecat does."""
+
+import re
+from collections.abc import Mapping
+
+from ..i18n import gettext as _
+from ..problems import FlowError
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_INSIDE = rf"\s*(?P<key>{_NAME}(?:\.{_NAME})*)\s*\}}\}}"
+
+# Looking back for the backslash lets the search skip ahead to the braces, which is much faster.
+UNESCAPED_BRACES = r"\{\{(?<!\\\{\{)"
+
+PLACEHOLDER = re.compile(r"(?P<escape>\\?)\{\{" + _INSIDE)
+"""Matches escaped placeholders too: ``escape`` is then the backslash."""
+
+_UNESCAPED = re.compile(UNESCAPED_BRACES + _INSIDE)
+
+
+def keys(text: str) -> list[str]:
+    """The dotted keys that ``text`` needs, each once, in order of appearance."""
+    return list(dict.fromkeys(_UNESCAPED.findall(text)))
+
+
+def render(text: str, state: Mapping[str, object]) -> str:
+    """Fill the placeholders of ``text``. Raises ``FlowError`` for a key that is not in state."""
+
+    def fill(match: re.Match[str]) -> str:
+        if match["escape"]:
+            return match[0].removeprefix("\\")
+        value: object = state
+        for name in match["key"].split("."):
+            if not (isinstance(value, Mapping) and name in value):
+                raise FlowError(_("{{ %s }} has no value.") % match["key"])
+            value = value[name]
+        return str(value)
+
+    return PLACEHOLDER.sub(fill, text)

@@ -1,0 +1,1 @@
+"""Reading drafts: their problems and their status."""
