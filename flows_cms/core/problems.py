@@ -11,7 +11,8 @@ from .i18n import gettext as _
 Path = tuple[str | int, ...]
 """Keys and list indexes from the top of a document, as ``("nodes", "greet", "functions", 0)``."""
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "unchecked"]
+"""``unchecked`` marks what could not be verified. It is listed apart, and never as a problem."""
 
 # Each suggestion compares against every known name, so many mistakes in a huge flow would
 # otherwise take quadratic time.

@@ -1,11 +1,16 @@
 """Every check of a flow, in the order in which their problems are best repaired."""
 
+from collections.abc import Iterable
+
 from ..format.parts import FlowDraft
 from ..manifest import Manifest
 from ..problems import FlowProblem
+from .findings import Findings, unchecked_line
 from .preflight import preflight_problems
 from .references import reference_problems
 from .structure import structure_problems
+
+__all__ = ["Findings", "all_problems", "check", "stage_problems", "unchecked_line"]
 
 
 def stage_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProblem]:
@@ -16,6 +21,18 @@ def stage_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProbl
     return problems
 
 
+def check(flow: FlowDraft, manifest: Manifest | None, *, samples: Iterable[str] = ()) -> Findings:
+    """Both stages and then pre-flight, with what could not be verified.
+
+    ``samples`` are the dotted keys of the flow's sample values. They only help to spot a slip.
+    """
+    found = stage_problems(flow, manifest) + preflight_problems(flow, manifest, samples)
+    return Findings(
+        problems=[each for each in found if each.severity != "unchecked"],
+        unchecked=[each for each in found if each.severity == "unchecked"],
+    )
+
+
 def all_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProblem]:
     """Both stages and then pre-flight. The flow may be half built."""
-    return stage_problems(flow, manifest) + preflight_problems(flow, manifest)
+    return check(flow, manifest).problems

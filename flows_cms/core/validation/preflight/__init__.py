@@ -1,5 +1,7 @@
 """Pre-flight: what passes both of Pipecat's stages and still spoils a call."""
 
+from collections.abc import Iterable
+
 from ...format.parts import FlowDraft
 from ...manifest import Manifest
 from ...problems import FlowProblem
@@ -30,9 +32,11 @@ _THIS_BOT = (
 )
 
 
-def preflight_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProblem]:
+def preflight_problems(
+    flow: FlowDraft, manifest: Manifest | None, samples: Iterable[str] = ()
+) -> list[FlowProblem]:
     """Errors and then warnings. What either stage reports is not reported again."""
-    review = Review(flow, manifest)
+    review = Review(flow, manifest, samples)
     problems = [problem for rule in _ANY_BOT for problem in rule(review)]
     if manifest is not None:
         problems += [problem for rule in _THIS_BOT for problem in rule(review, manifest)]

@@ -51,6 +51,12 @@ def mismatched_branches(review: Review, manifest: Manifest) -> Problems:
             yield offer.problem("unknown_branch_field", message, "transition_to", "field")
         elif branch.cases and (values := branch_values(offer.function, manifest)):
             yield from _cases(offer, branch, dict.fromkeys(values))
+        elif offer.function.name in manifest.tools:
+            message = _(
+                "the branch on '%(field)s' (give '%(tool)s' a return type that lists its values)"
+            )
+            message %= {"field": branch.field, "tool": offer.function.name}
+            yield offer.problem("unchecked_branch", message, "transition_to", severity="unchecked")
 
 
 def _cases(offer: Offer, branch: Branch, values: dict[str, None]) -> Problems:

@@ -1,6 +1,6 @@
 """What the rules share while they look at one flow."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from ...format.parts import BUILT_IN_ACTIONS, FlowDraft
@@ -16,8 +16,11 @@ MAX_NAMES_LISTED = 8
 class Review:
     """A flow's parts, listed once for all the rules."""
 
-    def __init__(self, flow: FlowDraft, manifest: Manifest | None) -> None:
+    def __init__(
+        self, flow: FlowDraft, manifest: Manifest | None, samples: Iterable[str] = ()
+    ) -> None:
         self.flow = flow
+        self.samples = list(samples)
         self._handlers = manifest.handlers if manifest else {}
         self.graph = Graph(flow)
         self.start = self.graph.start

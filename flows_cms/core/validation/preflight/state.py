@@ -69,7 +69,9 @@ class _State:
         self._masks: dict[str, int] = defaultdict(int)
         self._needed = _KeyIndex({key for _node, _path, key in uses})
         self._read_writes()
-        self.spelling = Spelling([*manifest.session_facts, *self._writers], review.hints)
+        self.spelling = Spelling(
+            [*manifest.session_facts, *self._writers, *review.samples], review.hints
+        )
 
         routes = Routes(review, manifest)
         sure, possible = self._gains(routes, uses)
