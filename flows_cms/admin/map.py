@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from ..caching import BoundedCache
 from ..core.format.parts import NodeKey
+from ..core.graph.walks import nodes_around, reading_order
 from .outline import Line, Outline, link_label
 
 # Layout time grows steeply with the number of edges, so a flow past either of the first two
@@ -49,20 +50,20 @@ def can_draw() -> bool:
 
 
 def draw(outline: Outline, centre: NodeKey | None = None) -> Map:
-    routes = outline.routes
-    keys = list(routes.nodes)
+    graph = outline.graph
+    keys = list(graph.nodes)
     edges = _edges(outline, keys) if len(keys) <= MAX_NODES else None
     if edges is not None and len(edges) <= MAX_EDGES:
-        centre, keys = None, routes.in_order()
+        centre, keys = None, reading_order(graph)
     else:
-        centre = next(key for key in (centre, routes.start, keys[0]) if key in routes.nodes)
-        keys = routes.around(centre, NEAR_NODES)
+        centre = next(key for key in (centre, graph.start, keys[0]) if key in graph.nodes)
+        keys = nodes_around(graph, centre, NEAR_NODES)
         edges = _nearest(_edges(outline, keys), keys)
     source = _dot(outline, keys, edges, centre)
     if (svg := _drawings.get(source)) is None:
         svg = _render(source)
         _drawings.put(source, svg, len(source) + len(svg))
-    return Map(svg, centre, len(keys), len(routes.nodes))
+    return Map(svg, centre, len(keys), len(graph.nodes))
 
 
 def _edges(outline: Outline, keys: list[NodeKey]) -> Edges:
@@ -70,7 +71,7 @@ def _edges(outline: Outline, keys: list[NodeKey]) -> Edges:
     edges: Edges = defaultdict(list)
     drawn = {None, *keys}
     for source in [*keys, None]:
-        for link in outline.routes.outgoing.get(source, ()):
+        for link in outline.graph.outgoing.get(source, ()):
             if link.target in drawn and link.target != source:
                 edges[source, link.target].append(link_label(link))
     return edges
@@ -91,7 +92,7 @@ def _dot(outline: Outline, keys: list[NodeKey], edges: Edges, centre: NodeKey | 
     scopes: dict[str | None, list[str]] = defaultdict(list)
     for key in keys:
         scopes[key.subflow].append(f"{ids[key]} {_node(outline, outline.line(key), edges, centre)}")
-    if functions := outline.routes.flow.global_functions:
+    if functions := outline.graph.flow.global_functions:
         label = _label([_("From any node"), *_few([function.name for function in functions])])
         scopes[None].append(f'anywhere [class="marker global" label={label}]')
     arrows = []
@@ -110,7 +111,7 @@ def _dot(outline: Outline, keys: list[NodeKey], edges: Edges, centre: NodeKey | 
 
 
 def _node(outline: Outline, line: Line, edges: Edges, centre: NodeKey | None) -> str:
-    key, routes = line.key, outline.routes
+    key, graph = line.key, outline.graph
     marks = {
         "start": line.starts and _("start"),
         "end": line.ends and _("ends the call"),
@@ -118,8 +119,8 @@ def _node(outline: Outline, line: Line, edges: Edges, centre: NodeKey | None) ->
         "fc-error": line.severity == "error" and _("error"),
         "fc-warning": line.severity == "warning" and _("warning"),
     }
-    links = routes.outgoing.get(key, [])
-    pairs = {(link.source, link.target) for link in links + routes.incoming.get(key, [])}
+    links = graph.outgoing.get(key, [])
+    pairs = {(link.source, link.target) for link in links + graph.incoming.get(key, [])}
     hidden = sum(source != target and (source, target) not in edges for source, target in pairs)
     lines = [
         key.name,

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from .. import editing
+from ..core.graph.walks import role_sources
 from ..core.problems import FlowError
 from ..drafts.review import review
 from ..models import Flow, Node, Subflow
@@ -114,7 +115,7 @@ class NodeAdmin(FlowPartAdmin):
         outline = Outline(draft, places)
         problems = outline.problems.get(key, [])
         form.show_problems(problems)
-        sources = draft.routes.role_sources(key)
+        sources = role_sources(draft.graph, key)
         return {
             "title": str(key),
             "key": key,
@@ -122,7 +123,7 @@ class NodeAdmin(FlowPartAdmin):
             "ways_in": outline.ways_in(key),
             "ways_out": outline.ways_out(key),
             "roles": [
-                (source, places.node(source), draft.routes.nodes[source].role_message)
+                (source, places.node(source), draft.graph.nodes[source].role_message)
                 for source in sources[:ROLES_SHOWN]
             ],
             "more_roles": len(sources[ROLES_SHOWN:]),
@@ -139,7 +140,7 @@ class NodeAdmin(FlowPartAdmin):
                 _("'%(source)s' leads here (%(via)s).")
                 % {"source": link.source or _("any node"), "via": link_label(link)},
             )
-            for link in draft.routes.incoming.get(key, ())
+            for link in draft.graph.incoming.get(key, ())
             if link.source != key and (link.function or key.subflow is None)
         ]
         if start := editing.start_in_the_way(row):

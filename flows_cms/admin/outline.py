@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from ..core.format.parts import NodeKey
-from ..core.graph.routes import Link
+from ..core.graph.links import Link
 from ..core.problems import FlowProblem
 from ..drafts.review import Review, Status
 from .places import Places
@@ -39,15 +39,15 @@ class Line:
 
 def link_label(link: Link) -> str:
     if link.function is None:
-        return _("runs") if link.target and link.target.subflow else _("then")
+        return _("then") if link.resumes else _("runs")
     if link.otherwise:
-        return f"{link.function}: {_('otherwise')}"
-    return link.function if link.case is None else f"{link.function}: {link.case}"
+        return f"{link.function.name}: {_('otherwise')}"
+    return link.function.name if link.case is None else f"{link.function.name}: {link.case}"
 
 
 class Outline:
     def __init__(self, review: Review, places: Places, status: Status | None = None) -> None:
-        self.routes, self.places = review.routes, places
+        self.graph, self.places = review.graph, places
         self.problems: dict[NodeKey | None, list[FlowProblem]] = defaultdict(list)
         for problem in review.problems:
             self.problems[NodeKey.split(problem.path)[0]].append(problem)
@@ -56,13 +56,13 @@ class Outline:
             self.changed = {c.key for c in review.changes_from(status.live[0].label.version)}
 
     def line(self, key: NodeKey) -> Line:
-        node = self.routes.nodes[key]
+        node = self.graph.nodes[key]
         spoken = (str(action.extras.get("text", "")) for _path, action in node.actions())
         texts = [*(m.content for m in node.task_messages), node.role_message or "", *spoken]
         return Line(
             key=key,
             url=self.places.node(key),
-            starts=self.routes.is_start(key),
+            starts=self.graph.is_start(key),
             ends=node.ends_call,
             changed=key in self.changed,
             severity=self.problems[key][0].severity if key in self.problems else None,
@@ -72,11 +72,11 @@ class Outline:
         )
 
     def ways_out(self, key: NodeKey) -> list[Way]:
-        links = self.routes.outgoing.get(key, ())
+        links = self.graph.outgoing.get(key, ())
         return self._ways(((link.target, link) for link in links), _("(leave the subflow)"))
 
     def ways_in(self, key: NodeKey) -> list[Way]:
-        links = self.routes.incoming.get(key, ())
+        links = self.graph.incoming.get(key, ())
         return self._ways(((link.source, link) for link in links), _("(any node)"))
 
     def _ways(self, ends: Iterable[tuple[NodeKey | None, Link]], nowhere: str) -> list[Way]:

@@ -1,20 +1,24 @@
 """``BoundFlow``: a flow joined to the Python that it names."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from .config import FlowConfig
-from .format.parts import ACTION_LISTS, Action, Branch, Function
-from .graph.steps import Graph, Step
+from .format.parts import ACTION_LISTS, Action, Branch, NodeKey, Offer
+from .graph.links import FlowGraph, RuntimeNode, function_links
 from .i18n import gettext as _
 from .inspection.namespaces import all_names, installed_pipecat, load_handlers, look_up
 from .inspection.signatures import describe, judge
 from .manifest import Handler, Manifest, Parameter
-from .problems import FlowError, FlowReferenceError, did_you_mean
+from .problems import FlowError, FlowProblem, FlowReferenceError, did_you_mean
 from .validation.references import reference_problems
 
 NodeConfig = dict[str, Any]
+
+# Runners times faults could otherwise make millions of problems from one flow.
+MAX_REPEATS = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +40,7 @@ class BoundFlow:
 
     def __init__(self, config: FlowConfig, *, handlers: object) -> None:
         self.config = config
+        self._graph = FlowGraph(config)
         namespaces = load_handlers(handlers)
         self._found: dict[str, list[Any]] = {
             name: look_up(namespaces, name) for name in _names_used(config)
@@ -44,9 +49,9 @@ class BoundFlow:
             # Only a refusal needs the bot's other names, to suggest the nearest.
             others = {name: look_up(namespaces, name) for name in all_names(namespaces)}
             manifest = _manifest(others | self._found, describe)
-            raise FlowReferenceError(reference_problems(config, manifest))
+            problems = reference_problems(config, manifest)
+            raise FlowReferenceError(_under_runtime_names(problems, self._graph))
         self._tools: dict[str, Handler] = {}
-        self._graph = Graph(config)
         self._nodes: dict[str, NodeConfig] = {}
 
     @property
@@ -55,30 +60,30 @@ class BoundFlow:
 
     @property
     def global_functions(self) -> list[BoundFunction]:
-        return [self._function(function, None) for function in self.config.global_functions]
+        return [self._function(offer, None) for offer in self.config.offers_of(None)]
 
     def node(self, name: str) -> NodeConfig:
         """A node by its own name or as ``outer.inner``. One that runs a subflow gives its start."""
-        step = self._graph.enter(name) or self._graph.steps.get(name)
-        if step is None:
+        found = self._graph.enter(NodeKey(None, name)) or self._graph.runtime_nodes.get(name)
+        if found is None:
             message = _("The flow has no node '%s'.") % name
-            raise FlowError(message + did_you_mean(name, self._graph.steps))
-        if step.name not in self._nodes:
-            self._nodes[step.name] = self._node(step)
-        return self._nodes[step.name]
+            raise FlowError(message + did_you_mean(name, self._graph.runtime_nodes))
+        if found.name not in self._nodes:
+            self._nodes[found.name] = self._node(found)
+        return self._nodes[found.name]
 
-    def _node(self, step: Step) -> NodeConfig:
-        node = step.node
+    def _node(self, found: RuntimeNode) -> NodeConfig:
+        node, offers = found.node, self.config.offers_of(found.key)
         optional = {
             "role_message": node.role_message,
-            "functions": [self._function(function, step) for function in node.functions] or None,
+            "functions": [self._function(offer, found.runner) for offer in offers] or None,
             **{when: list(map(self._action, getattr(node, when))) or None for when in ACTION_LISTS},
             "context_strategy": node.context_strategy,
             "metadata": node.metadata,
-            "parent": step.runner,
+            "parent": found.runner,
         }
         return {
-            "name": step.name,
+            "name": found.name,
             "task_messages": [message.model_dump() for message in node.task_messages],
             "respond_immediately": node.respond_immediately,
             "render_placeholders": True,
@@ -94,20 +99,14 @@ class BoundFlow:
         handler = {} if action.handler is None else {"handler": self._found[action.handler][0]}
         return {"type": action.type, **handler, **action.extras}
 
-    def _function(self, function: Function, step: Step | None) -> BoundFunction:
-        def resolve(target: str) -> str:
-            reached = self._graph.follow(step, target) if step else self._graph.enter(target)
-            assert reached, "Stage one has checked every target."
-            return reached.name
-
-        to = function.transition_to
-        if isinstance(to, Branch):
-            cases = {case: resolve(target) for case, target in to.cases.items()}
-            to = Branch(
-                field=to.field, cases=cases, default=resolve(to.default) if to.default else None
-            )
-        elif to is not None:
-            to = resolve(to)
+    def _function(self, offer: Offer, runner: str | None) -> BoundFunction:
+        function = offer.function
+        reached = {link.case: self._graph.follow(link, runner) for link in function_links(offer)}
+        names = {case: target.name for case, target in reached.items() if target}
+        to: str | Branch | None = names.get(None)
+        if isinstance(branch := function.transition_to, Branch):
+            cases = {case: names[case] for case in branch.cases}
+            to = Branch(field=branch.field, cases=cases, default=names.get(None))
         tool = None if function.transition_only else self._tool(function.name)
         return BoundFunction(
             name=function.name,
@@ -117,6 +116,18 @@ class BoundFlow:
             transition_to=to,
             metadata=function.metadata,
         )
+
+
+def _under_runtime_names(problems: list[FlowProblem], graph: FlowGraph) -> list[FlowProblem]:
+    """As Pipecat's ``Flow`` lists them: a subflow's problems once for each node that runs it."""
+    listed, repeats = [], MAX_REPEATS
+    names_of = cache(graph.runtime_names)
+    for problem in problems:
+        key = NodeKey.split(problem.path)[0]
+        names = names_of(key)[: 1 + repeats] if key else [None]
+        repeats -= len(names) - 1
+        listed += [replace(problem, node=name) for name in names]
+    return listed
 
 
 def _names_used(config: FlowConfig) -> set[str]:

@@ -1,6 +1,6 @@
 """What can be wrong with a flow, and the errors that carry it."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -36,6 +36,9 @@ class FlowProblem:
         return {name: getattr(self, name) for name in names}
 
 
+Problems = Iterator[FlowProblem]
+
+
 class FlowError(Exception):
     """The base of this package's errors. The message is fit to show to a user."""
 
@@ -48,7 +51,7 @@ class ProblemsError(FlowError):
         super().__init__(self.problems)
 
     def __str__(self) -> str:
-        return "\n".join(f"- {problem.message}" for problem in self.problems)
+        return "\n".join(dict.fromkeys(f"- {problem.message}" for problem in self.problems))
 
 
 class FlowReferenceError(ProblemsError):

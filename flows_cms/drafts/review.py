@@ -16,7 +16,8 @@ from django.utils.translation import gettext as _
 from ..caching import BoundedCache
 from ..core.changes.diff import Change, changes
 from ..core.format.parts import FlowDraft, NodeKey
-from ..core.graph.routes import Routes
+from ..core.graph.links import FlowGraph
+from ..core.graph.walks import reading_order
 from ..core.manifest import Manifest
 from ..core.problems import FlowProblem, errors
 from ..core.validation import all_problems
@@ -44,12 +45,12 @@ class Review:
         return sorted(found, key=lambda problem: problem.severity)
 
     @cached_property
-    def routes(self) -> Routes:
-        return Routes(self.draft.flow)
+    def graph(self) -> FlowGraph:
+        return FlowGraph(self.draft.flow)
 
     @cached_property
     def order(self) -> list[NodeKey]:
-        return self.routes.in_order()
+        return reading_order(self.graph)
 
     def problems_on(self, label: str) -> list[FlowProblem]:
         """What publishing the draft to ``label`` would find."""

@@ -6,7 +6,7 @@ from .sketches import END, branch, flow, go, last, node, run, say, subflow, tool
 
 
 def happened(conversation):
-    return [(event.kind, event.step.name) for event in conversation.events]
+    return [(event.kind, event.at.name) for event in conversation.events]
 
 
 def test_entering_follows_the_order_of_a_real_call():

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flows_cms.core.format.placeholders import keys
-from flows_cms.core.graph.steps import Graph, filled_texts, hangs_up_on_entry
+from flows_cms.core.graph.entry import filled_texts, hangs_up_on_entry
+from flows_cms.core.graph.links import FlowGraph, function_links
 from flows_cms.core.manifest import Handler, Writes
 from flows_cms.core.validation import all_problems
 
@@ -166,8 +167,8 @@ WRITERS = {"p": "k", "q": "m", "r": "k", "s": "m", "t": "k"}
 
 def lacking(config, key, *, hopeful):
     """The nodes that some call enters without ``key``, by walking every step of the flow."""
-    graph = Graph(config)
-    seen, pending = {}, [graph.start]
+    graph = FlowGraph(config)
+    seen, pending = {}, [graph.enter(graph.start)]
     while pending:
         step = pending.pop()
         if step.name in seen:
@@ -182,10 +183,10 @@ def lacking(config, key, *, hopeful):
         ):
             continue
         onward = []
-        for function in config.global_functions + here.functions:
-            is_global = function in config.global_functions
+        for offer in config.offers_of(None) + config.offers_of(step.key):
+            function, is_global = offer.function, offer.owner is None
             names = [target for _case, target in function.exits()]
-            steps = [graph.enter(n) if is_global else graph.follow(step, n) for n in names]
+            steps = [graph.follow(link, step.runner) for link in function_links(offer)]
             if function.transition_only or WRITERS.get(function.name) != key:
                 onward += steps
                 continue

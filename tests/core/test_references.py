@@ -1,6 +1,12 @@
+import pytest
+
+from flows_cms.core import BoundFlow, FlowReferenceError
 from flows_cms.core.format.parts import FlowDraft
 from flows_cms.core.manifest import Handler, Manifest
+from flows_cms.core.validation import all_problems
 from flows_cms.core.validation.references import reference_problems
+
+from .sketches import flow, node, subflow, tool
 
 MANIFEST = Manifest(
     handlers={
@@ -41,18 +47,18 @@ def test_every_problem_is_reported_at_its_field_with_the_nearest_name():
     assert found[2].message.endswith("Did you mean 'notify'?")
 
 
-def test_a_subflow_is_checked_under_each_node_that_runs_it_or_else_by_itself():
-    flows = {"sub": {"initial_node": "in", "nodes": {"in": {"functions": [{"name": "gone"}]}}}}
-    found = problems({"a": {"flow": "sub"}, "b": {"flow": "sub"}}, flows=flows)
-    assert [problem.node for problem in found] == ["a.in", "b.in"]
-    [unused] = problems({"a": {"flow": "unwritten"}}, flows=flows)
-    assert unused.node == "sub.in"
-    assert unused.path == found[0].path == ("flows", "sub", "nodes", "in", "functions", 0, "name")
+def test_a_subflows_node_has_one_name_in_every_layer():
+    inner = node("{{ nobody }}", tool("gone", "nowhere"))
+    config = flow(flows={"address": subflow(x=inner)}, where={"flow": "address"})
+    found = all_problems(config, MANIFEST)
+    assert [p.code for p in found] == ["unknown_target", "missing_tool", "unset_placeholder"]
+    assert {problem.node for problem in found} == {"address.x"}
 
 
 def test_many_runners_do_not_multiply_many_faults():
-    inner = {"functions": [{"name": f"gone_{n}"} for n in range(100)]}
-    flows = {"sub": {"initial_node": "in", "nodes": {"in": inner}}}
-    found = problems({f"n{n}": {"flow": "sub"} for n in range(100)}, flows=flows)
-    assert len({problem.function for problem in found}) == 100
-    assert len(found) == 300
+    inner = node("Ask.", *(tool(f"gone_{n}") for n in range(100)))
+    config = flow(flows={"sub": subflow(x=inner)}, **{f"n{n}": {"flow": "sub"} for n in range(100)})
+    assert len(reference_problems(config, MANIFEST)) == 100
+    with pytest.raises(FlowReferenceError) as refusal:
+        BoundFlow(config, handlers={})
+    assert len(refusal.value.problems) == 300

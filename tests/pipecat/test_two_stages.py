@@ -18,6 +18,8 @@ from pydantic import ValidationError
 
 from flows_cms.core import FlowConfig, FlowReferenceError
 from flows_cms.core.binding import BoundFlow
+from flows_cms.core.format.parts import NodeKey
+from flows_cms.core.graph.links import FlowGraph
 from flows_cms.core.inspection import build_manifest, installed_pipecat
 from flows_cms.core.validation.references import reference_problems
 from tests.strategies import documents, slips
@@ -142,7 +144,13 @@ def assert_stage_two_agrees(document, handlers):
     expected = verdict(pipecat.Flow, pipecat.FlowReferenceError, theirs, handlers)
     config = FlowConfig.model_validate(document)
     manifest = build_manifest(handlers, pipecat_version=installed_pipecat())
-    assert tally(reference_problems(config, manifest)) == expected
+    graph = FlowGraph(config)
+    assert expected == Counter(
+        (problem.code, name, problem.function)
+        for problem in reference_problems(config, manifest)
+        for key in [NodeKey.split(problem.path)[0]]
+        for name in (graph.runtime_names(key) if key else [None])
+    )
     assert verdict(BoundFlow, FlowReferenceError, config, handlers) == expected
 
 

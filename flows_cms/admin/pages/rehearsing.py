@@ -10,8 +10,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ...core.format import placeholders
 from ...core.format.parts import Branch, FlowDraft, Function
-from ...core.graph.routes import Routes
-from ...core.graph.steps import filled_texts
+from ...core.graph.entry import filled_texts
+from ...core.graph.links import FlowGraph
+from ...core.graph.walks import nodes_around
 from ...core.problems import FlowError
 from ...core.rehearsal.conversation import Conversation
 from ..samples import assign, flatten, sample_state
@@ -67,17 +68,19 @@ def replay(flow: FlowDraft, state: dict[str, Any], steps: list[Step]) -> Replay:
 class RehearsePage(SourcePage):
     def get(self, request: HttpRequest) -> HttpResponse:
         source = self.source("at")
-        routes = (
-            Routes(FlowDraft.model_validate(source.document)) if source.row else self.review.routes
+        graph = (
+            FlowGraph(FlowDraft.model_validate(source.document))
+            if source.row
+            else self.review.graph
         )
-        done = replay(routes.flow, sample_state(self.flow), self._steps())
+        done = replay(graph.flow, sample_state(self.flow), self._steps())
         if done.conversation is None:
             merged = {key: value for step in self._steps() for key, value in step.state.items()}
-            done = replay(routes.flow, sample_state(self.flow), [Step(state=merged)])
+            done = replay(graph.flow, sample_state(self.flow), [Step(state=merged)])
         call = done.conversation
-        visited = {event.step.key for event in call.events} if call else set()
+        visited = {event.at.key for event in call.events} if call else set()
         unvisited = [
-            key for key, node in routes.nodes.items() if key not in visited and not node.flow
+            key for key, node in graph.nodes.items() if key not in visited and not node.flow
         ]
         values = flatten(done.state)
         return self.render(
@@ -87,11 +90,11 @@ class RehearsePage(SourcePage):
             failure=done.failure,
             steps=STEPS.dump_json(done.steps, exclude_defaults=True).decode(),
             can_go_back=len(done.steps) > 1,
-            events=[(event, self.places.node(event.step.key)) for event in call.events]
+            events=[(event, self.places.node(event.at.key)) for event in call.events]
             if call
             else [],
             functions=[(f, list(self._outcomes(f))) for f in call.functions] if call else [],
-            state=[(key, values.get(key, "")) for key in _keys_near(routes, call)],
+            state=[(key, values.get(key, "")) for key in _keys_near(graph, call)],
             unvisited=[(key, self.places.node(key)) for key in unvisited[:MAX_LISTED]],
             more_unvisited=len(unvisited[MAX_LISTED:]),
         )
@@ -129,15 +132,15 @@ class RehearsePage(SourcePage):
             yield label, target, step.model_dump_json()
 
 
-def _keys_near(routes: Routes, call: Conversation | None) -> list[str]:
+def _keys_near(graph: FlowGraph, call: Conversation | None) -> list[str]:
     """The placeholders of the nodes that the call could reach soon."""
-    here = call.step.key if call else routes.start
-    if here not in routes.nodes:
+    here = call.current.key if call else graph.start
+    if here not in graph.nodes:
         return []
-    global_targets = [link.target for link in routes.outgoing.get(None, ()) if link.target]
+    global_targets = [link.target for link in graph.outgoing.get(None, ()) if link.target]
     texts = (
         text
-        for key in [*routes.around(here, MAX_LISTED), *global_targets]
-        for _path, text in filled_texts(routes.nodes[key])
+        for key in [*nodes_around(graph, here, MAX_LISTED), *global_targets]
+        for _path, text in filled_texts(graph.nodes[key])
     )
     return list({key: None for text in texts for key in placeholders.keys(text)})[:MAX_LISTED]

@@ -143,15 +143,6 @@ class Subflow(Part):
     initial_node: str
     nodes: dict[str, Node] = Field(json_schema_extra={"minProperties": 1})
 
-    @property
-    def returns(self) -> bool:
-        return any(
-            target == RETURN
-            for node in self.nodes.values()
-            for function in node.functions
-            for _case, target in function.exits()
-        )
-
 
 class NodeKey(NamedTuple):
     """Which node of a document is meant. ``subflow`` is None in the main flow."""
@@ -243,6 +234,14 @@ class FlowDraft(Part):
                 yield Offer(key, position, function)
         for position, function in enumerate(self.global_functions):
             yield Offer(None, position, function)
+
+    def offers_of(self, key: NodeKey | None) -> list[Offer]:
+        """The functions written in one node, or with None the global ones."""
+        functions = self.global_functions
+        if key is not None:
+            scope = self if key.subflow is None else self.flows[key.subflow]
+            functions = scope.nodes[key.name].functions
+        return [Offer(key, position, function) for position, function in enumerate(functions)]
 
     def document(self) -> Document:
         """The flow as plain data with no defaults, so that older bots see no key they refuse."""

@@ -7,20 +7,23 @@ from typing import Any, Literal
 
 from ..format.parts import (
     BUILT_IN_ACTIONS,
+    RETURN,
     SPEECH_ACTIONS,
     Branch,
     FlowDraft,
     Function,
     Message,
+    Offer,
     case_key,
 )
 from ..format.placeholders import render
-from ..graph.steps import Graph, Step, filled_texts, joins_context, running_actions
+from ..graph.entry import filled_texts, joins_context, running_actions
+from ..graph.links import FlowGraph, Link, RuntimeNode, function_links
 from ..i18n import gettext as _
 from ..problems import FlowError, Path
 
-EventKind = Literal[
-    "entered",  # The text is the step's name.
+ConversationEventKind = Literal[
+    "entered",  # The text is the node's run-time name.
     "role",  # The new role message.
     "reset",
     "told",  # A task message.
@@ -35,12 +38,12 @@ EventKind = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
-    """One thing that happened at ``step``. Only a "told" event has a ``role``."""
+class ConversationEvent:
+    """One thing that happened, ``at`` a node. Only a "told" event has a ``role``."""
 
-    kind: EventKind
+    kind: ConversationEventKind
     text: str
-    step: Step
+    at: RuntimeNode
     role: str | None = None
 
 
@@ -50,7 +53,7 @@ class Conversation:
     No handler runs: to stand in for one, change ``state`` and pass its result to ``call``.
     """
 
-    step: Step
+    current: RuntimeNode
 
     def __init__(self, config: FlowDraft, state: Mapping[str, Any] | None = None) -> None:
         self.state: dict[str, Any] = deepcopy(dict(state or {}))
@@ -59,24 +62,31 @@ class Conversation:
         self.context: list[Message] = []
         """The task messages and spoken lines that the LLM has. Its own turns are left out."""
 
-        self.events: list[Event] = []
+        self.events: list[ConversationEvent] = []
         self.ended = False
-        self._graph = Graph(config)
+        self._graph = FlowGraph(config)
         self._deferred: dict[Path, str] | None = None
         self._has_queued_action = False
-        if self._graph.start is None:
+        start = self._graph.enter(self._graph.start)
+        if start is None:
             raise FlowError(_("The call cannot begin, because the flow has no node to start at."))
-        self._enter(self._graph.start)
+        self._enter(start)
 
     @property
     def node(self) -> str:
         """The run-time name of the current node: ``outer.inner`` in a subflow."""
-        return self.step.name
+        return self.current.name
 
     @property
     def functions(self) -> list[Function]:
         """What the LLM may call now, global functions first."""
-        return [] if self.ended else self._graph.flow.global_functions + self.step.node.functions
+        return [offer.function for offer in self.offers]
+
+    @property
+    def offers(self) -> list[Offer]:
+        """The same functions, each with where it is written."""
+        flow = self._graph.flow
+        return [] if self.ended else flow.offers_of(None) + flow.offers_of(self.current.key)
 
     def call(self, name: str, result: object = None) -> None:
         """Have the LLM call a function whose tool returns ``result``.
@@ -85,23 +95,20 @@ class Conversation:
         wherever that left it.
         """
         self._require_caller()
-        function = next((f for f in self.functions if f.name == name), None)
-        if function is None:
+        offer = next((each for each in self.offers if each.function.name == name), None)
+        if offer is None:
             message = _("The LLM cannot call '%(name)s', which node '%(node)s' does not offer.")
             raise FlowError(message % {"name": name, "node": self.node})
         self._record("called", name)
-        target = _target(function, result)
-        if target is None:
+        link = _link_taken(offer, result)
+        if link is None:
             self._record("stayed", _("The call stays in this node."))
             return
-        if function in self._graph.flow.global_functions:
-            step = self._graph.enter(target)
-        else:
-            step = self._graph.follow(self.step, target)
-        if step is None:
+        at = self._graph.follow(link, self.current.runner)
+        if at is None:
             message = _("'%(name)s' leads to '%(target)s', where there is no node to go on with.")
-            raise FlowError(message % {"name": name, "target": target})
-        self._enter(step)
+            raise FlowError(message % {"name": name, "target": link.target or RETURN})
+        self._enter(at)
 
     def finish_turn(self) -> None:
         """Have the bot finish a reply, which releases the post-actions that waited for one."""
@@ -109,40 +116,44 @@ class Conversation:
         self._reply()
         texts, self._deferred = self._deferred, None
         if texts is not None:
-            self._run(self.step, "post_actions", texts)
+            self._run(self.current, "post_actions", texts)
 
     def _require_caller(self) -> None:
         if self.ended:
             raise FlowError(_("The call has ended, so nothing more can happen."))
 
     def _record(
-        self, kind: EventKind, text: str, step: Step | None = None, role: str | None = None
+        self,
+        kind: ConversationEventKind,
+        text: str,
+        at: RuntimeNode | None = None,
+        role: str | None = None,
     ) -> None:
-        self.events.append(Event(kind, text, step or self.step, role))
+        self.events.append(ConversationEvent(kind, text, at or self.current, role))
 
     def _reply(self) -> None:
         self._record("reply", _("The LLM replies."))
 
-    def _enter(self, step: Step) -> None:
+    def _enter(self, at: RuntimeNode) -> None:
         try:
-            texts = {path: render(text, self.state) for path, text in filled_texts(step.node)}
+            texts = {path: render(text, self.state) for path, text in filled_texts(at.node)}
         except FlowError as error:
             message = _("Node '%(node)s' fails to start, and the caller hears nothing: %(cause)s")
-            raise FlowError(message % {"node": step.name, "cause": error}) from error
+            raise FlowError(message % {"node": at.name, "cause": error}) from error
         self._deferred = None
-        self._record("entered", step.name, step)
-        self._run(step, "pre_actions", texts)
-        self.step = step
-        self.route.append(step.name)
+        self._record("entered", at.name, at)
+        self._run(at, "pre_actions", texts)
+        self.current = at
+        self.route.append(at.name)
         if not self.ended:
             self._prompt(texts)
-        if step.node.respond_immediately:
-            self._run(step, "post_actions", texts)
+        if at.node.respond_immediately:
+            self._run(at, "post_actions", texts)
         else:
             self._deferred = texts
 
     def _prompt(self, texts: dict[Path, str]) -> None:
-        node = self.step.node
+        node = self.current.node
         if role_message := texts.get(("role_message",)):
             self.role_message = role_message
             self._record("role", role_message)
@@ -158,40 +169,41 @@ class Conversation:
         else:
             self._record("waiting", _("The bot waits for the caller to speak."))
 
-    def _run(self, step: Step, when: str, texts: dict[Path, str]) -> None:
-        before, after = running_actions(step.node)
+    def _run(self, at: RuntimeNode, when: str, texts: dict[Path, str]) -> None:
+        before, after = running_actions(at.node)
         actions = before if when == "pre_actions" else after
         for index, action in enumerate(actions):
             if action.type not in SPEECH_ACTIONS:
                 self._has_queued_action |= action.type == "function"
-                self._record("action", action.handler or action.type, step)
+                self._record("action", action.handler or action.type, at)
                 continue
             text = texts.get((when, index, "text"), action.extras.get("text"))
             self._has_queued_action |= bool(text)
             if text and isinstance(text, str):
-                self._record("spoken", text, step)
+                self._record("spoken", text, at)
                 if joins_context(action):
                     self.context.append(Message(role="assistant", content=text))
             if action.type == "end_conversation":
                 self.ended = True
-                self._record("hangup", _("The bot hangs up."), step)
+                self._record("hangup", _("The bot hangs up."), at)
             elif not self._has_queued_action:
                 # Unless a built-in action follows, Pipecat now waits to hear that a queued action
                 # has finished, and in this call there has not been one.
                 following = actions[index + 1 : index + 2]
                 if not following or following[0].type not in BUILT_IN_ACTIONS:
                     message = _("Node '%s' freezes at a 'tts_say' action that has nothing to say.")
-                    raise FlowError(message % step.name + " " + _("The caller is left waiting."))
+                    raise FlowError(message % at.name + " " + _("The caller is left waiting."))
 
 
-def _target(function: Function, result: object) -> str | None:
-    branch = function.transition_to
+def _link_taken(offer: Offer, result: object) -> Link | None:
+    function, branch = offer.function, offer.function.transition_to
+    links = {link.case: link for link in function_links(offer)}
     if not isinstance(branch, Branch):
-        return branch
+        return links.get(None)
     if not (isinstance(result, Mapping) and branch.field in result):
         message = _(
             "The result of '%(name)s' has no '%(field)s' to branch on. The LLM is told that the "
             "tool failed, and the caller stays in the same node."
         )
         raise FlowError(message % {"name": function.name, "field": branch.field})
-    return branch.cases.get(case_key(result[branch.field]), branch.default or None)
+    return links.get(case_key(result[branch.field])) or links.get(None)

@@ -1,16 +1,12 @@
 """Stage two: whether a bot can supply every tool and action handler that a flow names."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..format.parts import FlowDraft, Function, Node
+from ..format.parts import FlowDraft, Function, Node, NodeKey
 from ..i18n import gettext as _
 from ..manifest import Manifest
 from ..problems import FlowProblem, Hints, Path, suggestion
-
-# Runners times faults could otherwise make millions of problems from one flow.
-MAX_REPEATS = 200
 
 
 class _Fault(NamedTuple):
@@ -22,28 +18,15 @@ class _Fault(NamedTuple):
 
 
 def reference_problems(flow: FlowDraft, manifest: Manifest) -> list[FlowProblem]:
-    """Every reason why Pipecat would refuse to join the flow to this bot's handlers.
-
-    A subflow's node is reported once for each node that runs it, as ``outer.inner``, or under the
-    subflow's own name while nothing runs it. After ``MAX_REPEATS`` such repeats, only the first
-    runner is named.
-    """
-    runners = defaultdict(list)
-    for name, node in flow.nodes.items():
-        if node.flow is not None:
-            runners[node.flow].append(name)
-
-    wording = _Wording(manifest)
-    problems = []
-    repeats = MAX_REPEATS
-    for key, node in flow.all_nodes():
-        for fault in _node_faults(node, manifest):
-            outers = runners[key.subflow][: 1 + repeats] if key.subflow is not None else []
-            names = [f"{outer}.{key.name}" for outer in outers] or [str(key)]
-            repeats -= len(names) - 1
-            problems += [wording.problem(fault, name, key.path) for name in names]
+    """Every reason why Pipecat would refuse to join the flow to this bot's handlers."""
+    wording = _FaultWording(manifest)
+    problems = [
+        wording.problem(fault, key)
+        for key, node in flow.all_nodes()
+        for fault in _node_faults(node, manifest)
+    ]
     for fault in _tool_faults(flow.global_functions, "global_functions", manifest):
-        problems.append(wording.problem(fault, None, ()))
+        problems.append(wording.problem(fault, None))
     return problems
 
 
@@ -75,7 +58,7 @@ def _tool_faults(functions: list[Function], field: str, manifest: Manifest) -> I
         yield _Fault(code, function.name, (field, position, "name"))
 
 
-class _Wording:
+class _FaultWording:
     """Puts faults into words."""
 
     def __init__(self, manifest: Manifest) -> None:
@@ -84,9 +67,9 @@ class _Wording:
         self.action_handlers = list(manifest.action_handlers)
         self.hints = Hints()
 
-    def problem(self, fault: _Fault, node: str | None, start: Path) -> FlowProblem:
+    def problem(self, fault: _Fault, key: NodeKey | None) -> FlowProblem:
         names = {
-            "subject": _("The flow") if node is None else _("Node '%s'") % node,
+            "subject": _("The flow") if key is None else key.describe(),
             "name": fault.name,
         }
         hint = ""
@@ -111,6 +94,7 @@ class _Wording:
                 "Have all but one of them renamed."
             )
         function = fault.name if fault.code.endswith("_tool") else None
+        node, start = (str(key), key.path) if key else (None, ())
         return FlowProblem(
             fault.code, message % names + hint, node, function, path=start + fault.path
         )

@@ -1,26 +1,23 @@
 """Stage one: the rules that a flow must meet whichever bot runs it."""
 
-from collections.abc import Iterator
-
 from ..format.parts import RETURN, SPEECH_ACTIONS, Branch, FlowDraft, Node, NodeKey, Offer, Subflow
+from ..graph.links import FlowGraph, function_links
 from ..i18n import gettext as _
-from ..problems import FlowProblem, Path, did_you_mean
-
-Problems = Iterator[FlowProblem]
+from ..problems import FlowProblem, Path, Problems, did_you_mean
 
 _BLANK_NODE = Node()
 
 
 def structure_problems(flow: FlowDraft) -> list[FlowProblem]:
     """Every reason why Pipecat would refuse to load the flow."""
-    problems = [*_start(flow, _("The flow"), ()), *_subflows(flow)]
-    returning = {name for name, subflow in flow.flows.items() if subflow.returns}
-    for key, node in flow.all_nodes():
+    graph = FlowGraph(flow)
+    problems = [*_start(flow, _("The flow"), ()), *_subflows(graph)]
+    for key, node in graph.nodes.items():
         problems += _node_name(flow, key)
         if node.flow is None:
             problems += _prompting_node(key, node)
         else:
-            problems += _subflow_node(flow, key, node, returning)
+            problems += _subflow_node(graph, key, node)
         problems += _actions(key, node)
 
     global_names = {function.name for function in flow.global_functions}
@@ -34,7 +31,7 @@ def structure_problems(flow: FlowDraft) -> list[FlowProblem]:
             message = _("%s has the name of a global function. Rename or remove one of the two.")
             problems.append(offer.problem("duplicate_function", message % offer.describe(), "name"))
         seen.add((offer.owner, name))
-        problems += _function(flow, offer)
+        problems += _function(graph, offer)
     return problems
 
 
@@ -53,12 +50,11 @@ def _start(scope: FlowDraft | Subflow, subject: str, path: Path) -> Problems:
         yield FlowProblem("unknown_initial_node", message, path=(*path, "initial_node"))
 
 
-def _subflows(flow: FlowDraft) -> Problems:
-    used = {node.flow for node in flow.nodes.values()}
-    for name, subflow in flow.flows.items():
+def _subflows(graph: FlowGraph) -> Problems:
+    for name, subflow in graph.flow.flows.items():
         subject = _("Subflow '%s'") % name
         yield from _start(subflow, subject, ("flows", name))
-        if name not in used:
+        if name not in graph.runners:
             message = _("%s is never used. Add a node that runs it, or delete it.") % subject
             yield FlowProblem("unused_subflow", message, path=("flows", name))
 
@@ -81,7 +77,8 @@ def _prompting_node(key: NodeKey, node: Node) -> Problems:
         yield key.problem("stray_return", message % key.describe(), "return_to")
 
 
-def _subflow_node(flow: FlowDraft, key: NodeKey, node: Node, returning: set[str]) -> Problems:
+def _subflow_node(graph: FlowGraph, key: NodeKey, node: Node) -> Problems:
+    flow = graph.flow
     names = {"node": key.describe(), "subflow": node.flow, "target": node.return_to}
     if own := _prompting_parts(node):
         message = _("%(node)s runs a subflow, so it cannot also have: %(fields)s. Remove them.")
@@ -96,7 +93,7 @@ def _subflow_node(flow: FlowDraft, key: NodeKey, node: Node, returning: set[str]
             "unknown_subflow", message + did_you_mean(str(node.flow), flow.flows), "flow"
         )
     if node.return_to is None:
-        if node.flow in returning:
+        if node.flow in graph.returns:
             message = _("%(node)s runs '%(subflow)s', which returns. Choose the node to return to.")
             yield key.problem("missing_return", message % names, "return_to")
     elif node.return_to not in flow.nodes:
@@ -130,7 +127,7 @@ def _actions(key: NodeKey, node: Node) -> Problems:
         yield key.problem("invalid_action", message, *path, "handler")
 
 
-def _function(flow: FlowDraft, offer: Offer) -> Problems:
+def _function(graph: FlowGraph, offer: Offer) -> Problems:
     function, to = offer.function, offer.function.transition_to
     if function.transition_only:
         if not function.description:
@@ -149,16 +146,15 @@ def _function(flow: FlowDraft, offer: Offer) -> Problems:
         message = _("%s branches on a result but has no cases. Add one.")
         yield offer.problem("empty_branch", message % offer.describe(), "transition_to", "cases")
 
-    subflow = offer.owner.subflow if offer.owner else None
-    nodes = flow.nodes if subflow is None else flow.flows[subflow].nodes
-    for case, target in function.exits():
-        if target in nodes or (subflow is not None and target == RETURN):
+    for link in function_links(offer):
+        if link.target is None or not graph.is_loose(link):
             continue
+        subflow, target = link.target
         if subflow is None:
             message = _("%(function)s leads to '%(target)s', which is not a node of the main flow.")
         else:
             message = _("%(function)s leads to '%(target)s', which is not a node of its subflow.")
         message %= {"function": offer.describe(), "target": target}
-        within = ("default",) if case is None else ("cases", case)
-        path = ("transition_to", *(within if isinstance(to, Branch) else ()))
-        yield offer.problem("unknown_target", message + did_you_mean(target, nodes), *path)
+        scope = graph.flow if subflow is None else graph.flow.flows[subflow]
+        path = link.path[len(offer.path) :]
+        yield offer.problem("unknown_target", message + did_you_mean(target, scope.nodes), *path)

@@ -6,7 +6,7 @@ from ...format.parts import FlowDraft
 from ...manifest import Manifest
 from ...problems import FlowProblem
 from . import actions, functions, layout, state, texts, versions
-from .review import Review
+from .survey import FlowSurvey
 
 _ANY_BOT = (
     texts.invalid_roles,
@@ -36,8 +36,8 @@ def preflight_problems(
     flow: FlowDraft, manifest: Manifest | None, samples: Iterable[str] = ()
 ) -> list[FlowProblem]:
     """Errors and then warnings. What either stage reports is not reported again."""
-    review = Review(flow, manifest, samples)
-    problems = [problem for rule in _ANY_BOT for problem in rule(review)]
+    survey = FlowSurvey(flow, manifest, samples)
+    problems = [problem for rule in _ANY_BOT for problem in rule(survey)]
     if manifest is not None:
-        problems += [problem for rule in _THIS_BOT for problem in rule(review, manifest)]
+        problems += [problem for rule in _THIS_BOT for problem in rule(survey, manifest)]
     return sorted(problems, key=lambda problem: problem.severity != "error")

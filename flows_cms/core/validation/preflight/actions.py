@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...format.parts import ACTION_LISTS, BUILT_IN_ACTIONS, Action, NodeKey
-from ...graph.steps import hang_up_at, hangs_up_on_entry, running_actions
+from ...graph.entry import hang_up_at, hangs_up_on_entry, running_actions
 from ...i18n import gettext as _
 from ...manifest import Manifest
-from ...problems import Path, suggestion
-from .review import Problems, Review
-from .routes import Gains, Place, Routes
+from ...problems import Path, Problems, suggestion
+from .routes import CallRoutes, RouteGains, RouteStop
+from .survey import FlowSurvey
 
 
-def empty_speech(review: Review) -> Problems:
-    for key, path, action in review.actions:
+def empty_speech(survey: FlowSurvey) -> Problems:
+    for key, path, action in survey.actions:
         text = action.extras.get("text")
         if action.type == "tts_say" and (text is None or not str(text).strip()):
             message = _(
@@ -33,17 +33,17 @@ def empty_speech(review: Review) -> Problems:
         yield key.problem("empty_speech", message, *path, "text")
 
 
-def conflicting_handlers(review: Review) -> Problems:
-    custom = [use for use in review.actions if use[2].type in review.type_handlers]
+def conflicting_handlers(survey: FlowSurvey) -> Problems:
+    custom = [use for use in survey.actions if use[2].type in survey.type_handlers]
     # A call meets only one of the nodes that hang up, so those may differ from each other.
-    on_the_way = {a.type for key, _path, a in custom if not hangs_up_on_entry(review.nodes[key])}
+    on_the_way = {a.type for key, _path, a in custom if not hangs_up_on_entry(survey.nodes[key])}
     met: dict[tuple[str, NodeKey | None], str] = {}
     for key, path, action in custom:
         scope = action.type, None if action.type in on_the_way else key
         if not action.handler:
             continue
         first = met.setdefault(scope, action.handler)
-        if review.first_name(action.handler) != review.first_name(first):
+        if survey.first_name(action.handler) != survey.first_name(first):
             message = _(
                 "%(node)s gives the action type '%(type)s' the handler '%(handler)s', but "
                 "elsewhere it has '%(first)s'. Whichever a call meets first would run for both. "
@@ -57,8 +57,8 @@ def conflicting_handlers(review: Review) -> Problems:
             yield key.problem("conflicting_action_handlers", message, *path, "handler")
 
 
-def actions_after_end(review: Review) -> Problems:
-    for key, node in review.nodes.items():
+def actions_after_end(survey: FlowSurvey) -> Problems:
+    for key, node in survey.nodes.items():
         if len(node.pre_actions) + len(node.post_actions) < 2:
             continue
         for when, running in zip(ACTION_LISTS, running_actions(node), strict=True):
@@ -71,11 +71,11 @@ def actions_after_end(review: Review) -> Problems:
                 yield key.problem("action_after_end", message, *path, severity="warning")
 
 
-def mistimed_hangups(review: Review) -> Problems:
-    for key, path, action in review.actions:
+def mistimed_hangups(survey: FlowSurvey) -> Problems:
+    for key, path, action in survey.actions:
         if action.type != "end_conversation":
             continue
-        node = review.nodes[key]
+        node = survey.nodes[key]
         when = "post_actions" if hang_up_at(node.pre_actions) is None else "pre_actions"
         if path != (when, hang_up_at(getattr(node, when))):
             continue
@@ -96,26 +96,26 @@ def mistimed_hangups(review: Review) -> Problems:
             yield key.problem("early_hangup", message, *path, "type", severity="warning")
 
 
-def unknown_types(review: Review, manifest: Manifest) -> Problems:
+def unknown_types(survey: FlowSurvey, manifest: Manifest) -> Problems:
     known = dict.fromkeys([*BUILT_IN_ACTIONS, *manifest.action_types])
-    for key, path, action in _without_handler(review, manifest, known):
+    for key, path, action in _without_handler(survey, manifest, known):
         message = _(
             "%(node)s has an action of type '%(type)s', which the bot does not know. The node "
             "would fail to start and the caller would hear nothing. Correct the type, or choose "
             "a handler for it."
         ) % {"node": key.describe(), "type": action.type}
-        hint = suggestion(review.hints.nearest("type", action.type, known))
+        hint = suggestion(survey.hints.nearest("type", action.type, known))
         yield key.problem("unknown_action_type", message + hint, *path, "type")
 
 
 def _without_handler(
-    review: Review, manifest: Manifest, known: dict[str, None]
+    survey: FlowSurvey, manifest: Manifest, known: dict[str, None]
 ) -> Iterator[tuple[NodeKey, Path, Action]]:
     """Pipecat remembers a type's handler, so it is enough that every route has met one."""
-    bits = {name: 1 << index for index, name in enumerate(review.type_handlers)}
-    named: dict[Place, int] = defaultdict(int)
+    bits = {name: 1 << index for index, name in enumerate(survey.type_handlers)}
+    named: dict[RouteStop, int] = defaultdict(int)
     borrowing = []
-    for key, path, action in review.actions:
+    for key, path, action in survey.actions:
         if action.type in known:
             continue
         if action.handler:
@@ -125,14 +125,14 @@ def _without_handler(
         elif not named[key] & bits[action.type]:
             borrowing.append((key, path, action))
     if borrowing:
-        met = Routes(review, manifest).gather(Gains(named, {})).always
+        met = CallRoutes(survey, manifest).gather(RouteGains(named, {})).always
         for key, path, action in borrowing:
             if key in met and not met[key] & bits[action.type]:
                 yield key, path, action
 
 
-def invalid_handlers(review: Review, manifest: Manifest) -> Problems:
-    for key, path, action in review.actions:
+def invalid_handlers(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    for key, path, action in survey.actions:
         handler = manifest.handlers.get(action.handler or "")
         if action.type == "function" and handler and not handler.fault and handler.action_fault:
             message = _(

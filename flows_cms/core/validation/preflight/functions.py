@@ -5,13 +5,14 @@ import re
 from ...format.parts import Branch, Function, Offer
 from ...i18n import gettext as _
 from ...manifest import Manifest
-from .review import Problems, Review, listed
+from ...problems import Problems
+from .survey import FlowSurvey, listed
 
 _SAFE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
-def invalid_names(review: Review) -> Problems:
-    for offer in review.offers:
+def invalid_names(survey: FlowSurvey) -> Problems:
+    for offer in survey.offers:
         if not _SAFE_NAME.fullmatch(offer.function.name):
             message = _(
                 "%s has a name that LLM providers refuse, so the caller would get no answer. "
@@ -20,9 +21,9 @@ def invalid_names(review: Review) -> Problems:
             yield offer.problem("invalid_tool_name", message % offer.describe(), "name")
 
 
-def shadowed_tools(review: Review, manifest: Manifest) -> Problems:
+def shadowed_tools(survey: FlowSurvey, manifest: Manifest) -> Problems:
     tools = manifest.tools
-    for offer in review.offers:
+    for offer in survey.offers:
         if offer.function.transition_only and offer.function.name in tools:
             message = _(
                 "%s only moves on, so the bot's tool of the same name does not run and its work "
@@ -33,8 +34,8 @@ def shadowed_tools(review: Review, manifest: Manifest) -> Problems:
             )
 
 
-def mismatched_branches(review: Review, manifest: Manifest) -> Problems:
-    for offer in review.offers:
+def mismatched_branches(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    for offer in survey.offers:
         branch = offer.function.transition_to
         if not isinstance(branch, Branch):
             continue

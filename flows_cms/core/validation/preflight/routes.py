@@ -1,8 +1,9 @@
-"""The routes that a call can take, and what is gathered along all of them.
+"""The routes that a call can take, and what it is sure to have gathered along them.
 
-What a call gathers (keys in state, say) is a set of bits in an int, and nothing is ever lost. So
-a subflow needs no copy for each node that runs it: what it gathers between its start and its
-return is worked out once, and its runner has a way to ``return_to`` that gathers just that.
+This is a data-flow analysis over the flow's links. What a call gathers (keys in state, say) is a
+set of bits in an int, and nothing is ever lost, so what a node can count on is what all the routes
+into it have in common. A subflow needs no copy for each node that runs it: what it gathers between
+its start and its return is worked out once, and each runner's move to ``return_to`` gathers that.
 """
 
 from collections import defaultdict
@@ -10,181 +11,190 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from ...format.parts import RETURN, Branch, Function, NodeKey
-from ...graph.steps import hangs_up_on_entry
+from ...format.parts import RETURN, Function, NodeKey, Offer
+from ...graph.entry import hangs_up_on_entry
+from ...graph.links import Link, function_links
 from ...manifest import Manifest
 from .functions import branch_values
-from .review import Review
+from .survey import FlowSurvey
 
-Place = NodeKey | None
-"""A node, or None for the global functions, to which every node has one way."""
+RouteStop = NodeKey | None
+"""A node, or None for the global functions, to which every node has one move."""
 
 
-class Way(NamedTuple):
+class RouteMove(NamedTuple):
     """A move to ``target``, by calling a function or by passing through a whole subflow."""
 
-    target: Place
+    target: RouteStop
     function: Function | None = None
     subflow: str | None = None
 
 
-class Gains(NamedTuple):
-    """The bits gathered by being at a place, and by calling a tool."""
+class RouteGains(NamedTuple):
+    """The bits gathered by being at a stop, and by calling a tool."""
 
-    at: Mapping[Place, int]
+    at: Mapping[RouteStop, int]
     by_tool: Mapping[str, int]
 
 
 # Finding shortest routes can take one pass over the flow for each bit. Those left over go unshown.
 MAX_SEARCH_PASSES = 16
 
-_TO_GLOBALS = Way(None)
+_TO_GLOBALS = RouteMove(None)
 
 
-class Routes:
-    """Leaves out what cannot happen: ways past a hang-up, and results that a tool never gives."""
+class CallRoutes:
+    """Leaves out what cannot happen: moves past a hang-up, and results that a tool never gives."""
 
-    def __init__(self, review: Review, manifest: Manifest) -> None:
-        flow = review.flow
-        self._graph = review.graph
-        self.start = NodeKey(None, flow.initial_node)
-        self.ways: dict[Place, list[Way]] = defaultdict(list)
-        self.optional_tools: dict[Place, list[str]] = defaultdict(list)
-        """The tools that can run at a place and leave the call there."""
+    def __init__(self, survey: FlowSurvey, manifest: Manifest) -> None:
+        graph = self._graph = survey.graph
+        self.start = graph.start
+        self.moves: dict[RouteStop, list[RouteMove]] = defaultdict(list)
+        self.optional_tools: dict[RouteStop, list[str]] = defaultdict(list)
+        """The tools that can run at a stop and leave the call there."""
 
-        ended = {key for key, node in review.nodes.items() if hangs_up_on_entry(node)}
-        for owner, _position, function in review.offers:
-            if owner not in ended:
-                self._add_function(owner, function, manifest)
-        for key in review.nodes:
+        ended = {key for key, node in survey.nodes.items() if hangs_up_on_entry(node)}
+        for offer in survey.offers:
+            if offer.owner not in ended:
+                self._add_function(offer, manifest)
+        for key in survey.nodes:
             if key not in ended:
-                self.ways[key].append(_TO_GLOBALS)
+                self.moves[key].append(_TO_GLOBALS)
 
-        starts = {name: NodeKey(name, sub.initial_node) for name, sub in flow.flows.items()}
-        self._subflows = {name: self._order(start, name) for name, start in starts.items()}
-        for name, node in flow.nodes.items():
-            if node.flow in starts:
-                ways = self.ways[NodeKey(None, name)]
-                ways.append(Way(starts[node.flow]))
-                if node.return_to and NodeKey(node.flow, RETURN) in self._subflows[node.flow]:
-                    ways.append(Way(NodeKey(None, node.return_to), subflow=node.flow))
-        self._places = self._order(self.start)
+        self._subflows = {
+            name: self._order(graph.start_of(name), name) for name in graph.flow.flows
+        }
+        for link in graph.links:
+            if link.function is None and link.source and link.source.subflow is None:
+                subflow = graph.nodes[link.source].flow
+                if not link.resumes:
+                    self.moves[link.source].append(RouteMove(link.target))
+                elif subflow and _exit(subflow) in self._subflows.get(subflow, ()):
+                    self.moves[link.source].append(RouteMove(link.target, subflow=subflow))
+        self._stops = self._order(self.start)
 
-    def _add_function(self, owner: Place, function: Function, manifest: Manifest) -> None:
-        subflow = owner.subflow if owner else None
-        for name in _outcomes(function, manifest):
-            target = owner if name is None else NodeKey(subflow, name)
+    def _add_function(self, offer: Offer, manifest: Manifest) -> None:
+        owner, _position, function = offer
+        for link in _outcomes(offer, manifest):
+            target = owner if link is None else link.target or _exit(owner and owner.subflow)
             if target != owner:
-                self.ways[owner].append(Way(target, function))
+                self.moves[owner].append(RouteMove(target, function))
             if function.transition_only:
                 continue
             if target == owner:
                 self.optional_tools[owner].append(function.name)
-            elif owner is None and name and (step := self._graph.enter(name)):
+            elif owner is None and link and (reached := self._graph.follow(link)):
                 # A global function loops back when it is called from its own target.
-                self.optional_tools[step.key].append(function.name)
+                self.optional_tools[reached.key].append(function.name)
 
-    def _order(self, start: NodeKey, within: str | None = None) -> dict[Place, None]:
-        """The places reached from ``start``, each before those it leads to, loops apart."""
-        seen: set[Place] = {start} if within is None else {start, None}
-        stack: list[tuple[Place, Iterator[Way]]] = [(start, iter(self.ways[start]))]
+    def _order(self, start: NodeKey, within: str | None = None) -> dict[RouteStop, None]:
+        """The stops reached from ``start``, each before those it leads to, loops apart."""
+        seen: set[RouteStop] = {start} if within is None else {start, None}
+        stack: list[tuple[RouteStop, Iterator[RouteMove]]] = [(start, iter(self.moves[start]))]
         finished = []
         while stack:
-            for way in stack[-1][1]:
-                if way.target not in seen:
-                    seen.add(way.target)
-                    stack.append((way.target, iter(self.ways[way.target])))
+            for move in stack[-1][1]:
+                if move.target not in seen:
+                    seen.add(move.target)
+                    stack.append((move.target, iter(self.moves[move.target])))
                     break
             else:
                 finished.append(stack.pop()[0])
         return dict.fromkeys(reversed(finished))
 
-    def gather(self, gains: Gains) -> "Gathering":
+    def gather(self, gains: RouteGains) -> "RouteTotals":
         """Follow every route from the start."""
-        gathering = Gathering(self, gains)
-        for name, places in self._subflows.items():
-            gathering.by_subflow[name] = gathering.settle(places).get(NodeKey(name, RETURN), 0)
-        gathering.always = gathering.settle(self._places)
-        return gathering
+        totals = RouteTotals(self, gains)
+        for name, stops in self._subflows.items():
+            totals.by_subflow[name] = totals.settle(stops).get(_exit(name), 0)
+        totals.always = totals.settle(self._stops)
+        return totals
 
 
-class Gathering:
+class RouteTotals:
     """What calls gather under one set of gains."""
 
-    def __init__(self, routes: Routes, gains: Gains) -> None:
+    def __init__(self, routes: CallRoutes, gains: RouteGains) -> None:
         self.routes = routes
         self.gains = gains
         self.by_subflow: dict[str, int] = {}
-        self.always: dict[Place, int] = {}
-        """For each place that can be reached, the bits that every route has on arriving."""
+        self.always: dict[RouteStop, int] = {}
+        """For each stop that can be reached, the bits that every route has on arriving."""
 
-    def _along(self, way: Way) -> int:
-        if way.function is None:
-            return 0 if way.subflow is None else self.by_subflow[way.subflow]
-        return 0 if way.function.transition_only else self.gains.by_tool.get(way.function.name, 0)
+    def _along(self, move: RouteMove) -> int:
+        if move.function is None:
+            return 0 if move.subflow is None else self.by_subflow[move.subflow]
+        return 0 if move.function.transition_only else self.gains.by_tool.get(move.function.name, 0)
 
-    def settle(self, places: dict[Place, None]) -> dict[Place, int]:
-        """The bits held at each of ``places`` on every route from the first of them."""
-        order = list(places)
+    def settle(self, stops: dict[RouteStop, None]) -> dict[RouteStop, int]:
+        """The bits held at each of ``stops`` on every route from the first of them."""
+        order = list(stops)
         held = dict.fromkeys(order, -1) | {order[0]: 0}
         changed = set(order)
         while changed:
-            for place in order:
-                if place in changed:
-                    changed.remove(place)
-                    leaving = held[place] | self.gains.at.get(place, 0)
-                    for way in self.routes.ways[place]:
-                        before = held.get(way.target, 0)
-                        if before and (after := before & (leaving | self._along(way))) != before:
-                            held[way.target] = after
-                            changed.add(way.target)
+            for stop in order:
+                if stop in changed:
+                    changed.remove(stop)
+                    leaving = held[stop] | self.gains.at.get(stop, 0)
+                    for move in self.routes.moves[stop]:
+                        before = held.get(move.target, 0)
+                        if before and (after := before & (leaving | self._along(move))) != before:
+                            held[move.target] = after
+                            changed.add(move.target)
             # Sweeping one way only would take a sweep for each link of a chain that leads back.
             order.reverse()
         return held
 
-    def route_without(self, bit: int, place: Place) -> Iterator[tuple[Place, Way]]:
-        """The shortest route to ``place`` that lacks ``bit``, backwards: each place and way on."""
-        while link := next((a for a in self._arrivals[place] if a[0] & bit), None):
-            _lacking, place, way = link
-            yield place, way
+    def route_without(self, bit: int, stop: RouteStop) -> Iterator[tuple[RouteStop, RouteMove]]:
+        """The shortest route to ``stop`` that lacks ``bit``, backwards, as stops and moves."""
+        while arrival := next((a for a in self._arrivals[stop] if a[0] & bit), None):
+            _lacking, stop, move = arrival
+            yield stop, move
 
     @cached_property
-    def _arrivals(self) -> dict[Place, list[tuple[int, Place, Way]]]:
-        """A breadth-first search for all bits at once: which first arrive lacking, from where."""
-        ways = self.routes.ways
-        arrivals: dict[Place, list[tuple[int, Place, Way]]] = defaultdict(list)
-        frontier: dict[Place, int] = {self.routes.start: -1}
-        seen = defaultdict(int, frontier)
-        allowance = MAX_SEARCH_PASSES * sum(map(len, ways.values()))
+    def _arrivals(self) -> dict[RouteStop, list[tuple[int, RouteStop, RouteMove]]]:
+        """For each stop, the last move of the shortest route to it that lacks each bit.
 
-        def leave(place: Place, lacking: int) -> None:
-            lacking &= ~self.gains.at.get(place, 0)
-            for way in ways[place]:
-                if new := lacking & ~(seen[way.target] | self._along(way)):
-                    seen[way.target] |= new
-                    frontier[way.target] = frontier.get(way.target, 0) | new
-                    arrivals[way.target].append((new, place, way))
+        One breadth-first search serves all bits. An entry holds the bits that it is the answer
+        for, the stop before, and the move from there.
+        """
+        moves = self.routes.moves
+        arrivals: dict[RouteStop, list[tuple[int, RouteStop, RouteMove]]] = defaultdict(list)
+        frontier: dict[RouteStop, int] = {self.routes.start: -1}
+        seen = defaultdict(int, frontier)
+        allowance = MAX_SEARCH_PASSES * sum(map(len, moves.values()))
+
+        def leave(stop: RouteStop, lacking: int) -> None:
+            lacking &= ~self.gains.at.get(stop, 0)
+            for move in moves[stop]:
+                if new := lacking & ~(seen[move.target] | self._along(move)):
+                    seen[move.target] |= new
+                    frontier[move.target] = frontier.get(move.target, 0) | new
+                    arrivals[move.target].append((new, stop, move))
 
         while frontier and allowance > 0:
             level, frontier = frontier, {}
-            for place, lacking in level.items():
-                allowance -= len(ways[place])
-                leave(place, lacking)
+            for stop, lacking in level.items():
+                allowance -= len(moves[stop])
+                leave(stop, lacking)
             # Reaching for a global function is not a step of its own.
             if None in frontier:
-                allowance -= len(ways[None])
+                allowance -= len(moves[None])
                 leave(None, frontier.pop(None))
         return arrivals
 
 
-def _outcomes(function: Function, manifest: Manifest) -> list[str | None]:
-    """The targets that a call can have. None means staying."""
-    to = function.transition_to
+def _exit(subflow: str | None) -> NodeKey:
+    """The stop at which a subflow's links out of it meet. No node can have this name."""
+    return NodeKey(subflow, RETURN)
+
+
+def _outcomes(offer: Offer, manifest: Manifest) -> list[Link | None]:
+    """The links that calling a function can take. None means staying."""
+    function = offer.function
+    links = {link.case: link for link in function_links(offer)}
     tool = None if function.transition_only else manifest.handlers.get(function.name)
     stay = [None] if tool and tool.may_stay else []
-    if not isinstance(to, Branch):
-        return [to, *stay]
-    values = branch_values(function, manifest)
-    if values is None:
-        return [*to.cases.values(), to.default or None, *stay]
-    return [*{to.cases.get(value, to.default or None): None for value in values}, *stay]
+    values = branch_values(function, manifest) or [*links, None]
+    cases = dict.fromkeys(value if value in links else None for value in values)
+    return [*map(links.get, cases), *stay]

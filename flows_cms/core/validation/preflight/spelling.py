@@ -8,7 +8,7 @@ from ...problems import Hints, suggestion
 MAX_KEY_DEPTH = 16
 
 
-class Spelling:
+class KeySpelling:
     def __init__(self, known: Iterable[str], hints: Hints) -> None:
         self._known = list(known)
         self._hints = hints

@@ -8,10 +8,10 @@ from ...format.parts import SPEECH_ACTIONS, Branch, NodeKey
 from ...format.placeholders import keys
 from ...i18n import gettext as _
 from ...manifest import Manifest, Writes
-from ...problems import FlowProblem, Path
-from .review import Problems, Review
-from .routes import Gains, Place, Routes
-from .spelling import MAX_KEY_DEPTH, Spelling
+from ...problems import FlowProblem, Path, Problems
+from .routes import CallRoutes, RouteGains, RouteStop
+from .spelling import MAX_KEY_DEPTH, KeySpelling
+from .survey import FlowSurvey
 
 MAX_SETTERS_SHOWN = 4
 MAX_STEPS_SHOWN = 16
@@ -22,15 +22,15 @@ _UNKNOWN = 1
 
 _UNREADABLE = (0, _EVERYTHING)
 
-Use = tuple[NodeKey, Path, str]
+PlaceholderUse = tuple[NodeKey, Path, str]
 
 
-def unset_placeholders(review: Review, manifest: Manifest) -> Problems:
-    uses = [(node, path, key) for node, path, text in review.templates for key in keys(text)]
+def unset_placeholders(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    uses = [(node, path, key) for node, path, text in survey.templates for key in keys(text)]
     needed = _KeyIndex({key for _node, _path, key in uses})
     given = {key for fact in manifest.session_facts for key in needed.set_by(fact)}
     if uses := [use for use in uses if use[2] not in given]:
-        state = _State(review, manifest, uses)
+        state = _PlaceholderCheck(survey, manifest, uses)
         for use in uses:
             if problem := state.problem(*use):
                 yield problem
@@ -55,11 +55,11 @@ def _prefixes(key: str) -> Iterator[str]:
     return accumulate(key.split(".", MAX_KEY_DEPTH), "{}.{}".format)
 
 
-class _State:
+class _PlaceholderCheck:
     """Follows the routes twice: for what is surely set, and for what anything may have set."""
 
-    def __init__(self, review: Review, manifest: Manifest, uses: list[Use]) -> None:
-        self.review = review
+    def __init__(self, survey: FlowSurvey, manifest: Manifest, uses: list[PlaceholderUse]) -> None:
+        self.survey = survey
         self.manifest = manifest
         self.bits: dict[str, int] = {}
         """A bit for each key in use that some code of the bot sets."""
@@ -69,11 +69,11 @@ class _State:
         self._masks: dict[str, int] = defaultdict(int)
         self._needed = _KeyIndex({key for _node, _path, key in uses})
         self._read_writes()
-        self.spelling = Spelling(
-            [*manifest.session_facts, *self._writers, *review.samples], review.hints
+        self.spelling = KeySpelling(
+            [*manifest.session_facts, *self._writers, *survey.samples], survey.hints
         )
 
-        routes = Routes(review, manifest)
+        routes = CallRoutes(survey, manifest)
         sure, possible = self._gains(routes, uses)
         self.sure = routes.gather(sure)
         self.possible = routes.gather(possible)
@@ -92,12 +92,14 @@ class _State:
                 self._masks[written] |= self.bits.setdefault(key, 2 << len(self.bits))
                 self._covering[key].append(written)
 
-    def _gains(self, routes: Routes, uses: list[Use]) -> tuple[Gains, Gains]:
+    def _gains(
+        self, routes: CallRoutes, uses: list[PlaceholderUse]
+    ) -> tuple[RouteGains, RouteGains]:
         handlers = self.manifest.handlers
         by_handler = {n: self._written(h.writes) for n, h in handlers.items() if not h.fault}
         by_type = {n: self._written(writes) for n, writes in self.manifest.action_types.items()}
         sure_by, possible_by, branching = {}, {}, set()
-        for _owner, _position, function in self.review.offers:
+        for _owner, _position, function in self.survey.offers:
             if not function.transition_only:
                 name = function.name
                 sure_by[name], possible_by[name] = by_handler.get(name, _UNREADABLE)
@@ -109,27 +111,27 @@ class _State:
                 for key in chain(*map(self._needed.set_by, handlers[name].reads)):
                     possible_by[name] |= self.bits.get(key, 0)
 
-        sure_at: dict[Place, int] = defaultdict(int)
+        sure_at: dict[RouteStop, int] = defaultdict(int)
         for node, _path, key in uses:
             # A call that got into the node had the key, so later nodes need not repeat the problem.
             sure_at[node] |= self.bits.get(key, 0)
         possible_at = sure_at.copy()
-        for node, path, action in self.review.actions:
+        for node, path, action in self.survey.actions:
             if action.type not in SPEECH_ACTIONS:
-                handler = action.handler or self.review.type_handlers.get(action.type, "")
+                handler = action.handler or self.survey.type_handlers.get(action.type, "")
                 # A type that the bot registers wins over a handler that the flow names.
                 sure, possible = by_type.get(action.type) or by_handler.get(handler, _UNREADABLE)
                 possible_at[node] |= possible
                 # Deferred post-actions are dropped if the LLM moves on before it speaks.
-                if path[0] == "pre_actions" or self.review.nodes[node].respond_immediately:
+                if path[0] == "pre_actions" or self.survey.nodes[node].respond_immediately:
                     sure_at[node] |= sure
         for place, tools in routes.optional_tools.items():
             for name in tools:
                 possible_at[place] |= possible_by[name]
         if anywhere := possible_at.get(None):
-            for node in self.review.nodes:
+            for node in self.survey.nodes:
                 possible_at[node] |= anywhere
-        return Gains(sure_at, sure_by), Gains(possible_at, possible_by)
+        return RouteGains(sure_at, sure_by), RouteGains(possible_at, possible_by)
 
     def _written(self, writes: Writes) -> tuple[int, int]:
         """The bits that some code surely sets, and those that it may set."""
@@ -166,7 +168,7 @@ class _State:
                 "and the caller would hear nothing. Correct the name, or have the bot set it or "
                 "list it among its session facts."
             )
-        elif self.review.start and node == self.review.start.key:
+        elif self.survey.start and node == self.survey.start.key:
             message = _(
                 "%(node)s uses {{ %(key)s }}, but the call starts here, and a node's text is "
                 "filled before its actions run. The caller would hear nothing. Use it only in a "

@@ -4,16 +4,17 @@ import re
 
 from ...format.parts import ROLES, Node, NodeKey
 from ...format.placeholders import PLACEHOLDER, UNESCAPED_BRACES, keys
-from ...graph.steps import hang_up_at, joins_context
+from ...graph.entry import hang_up_at, joins_context
 from ...i18n import gettext as _
-from .review import Problems, Review, listed
+from ...problems import Problems
+from .survey import FlowSurvey, listed
 
 # Braces that open on a quote are a JSON example, not an attempt at a placeholder.
 _BRACES = re.compile(UNESCAPED_BRACES + r"""(?!\s*["'])[^{}]{1,200}\}\}?""")
 
 
-def invalid_roles(review: Review) -> Problems:
-    for key, node in review.nodes.items():
+def invalid_roles(survey: FlowSurvey) -> Problems:
+    for key, node in survey.nodes.items():
         for index, task in enumerate(node.task_messages):
             if task.role not in ROLES:
                 message = _(
@@ -23,9 +24,9 @@ def invalid_roles(review: Review) -> Problems:
                 yield key.problem("invalid_role", message, "task_messages", index, "role")
 
 
-def system_roles(review: Review) -> Problems:
-    has_role = any(node.role_message for node in review.nodes.values())
-    for key, node in review.nodes.items():
+def system_roles(survey: FlowSurvey) -> Problems:
+    has_role = any(node.role_message for node in survey.nodes.values())
+    for key, node in survey.nodes.items():
         if not node.task_messages or node.task_messages[0].role != "system":
             continue
         if node.role_message or (has_role and node.context_strategy == "reset"):
@@ -38,8 +39,8 @@ def system_roles(review: Review) -> Problems:
             yield key.problem("system_role", message % key.describe(), *path, severity="warning")
 
 
-def empty_messages(review: Review) -> Problems:
-    for key, node in review.nodes.items():
+def empty_messages(survey: FlowSurvey) -> Problems:
+    for key, node in survey.nodes.items():
         for index, task in enumerate(node.task_messages):
             if not task.content.strip():
                 message = _(
@@ -49,7 +50,7 @@ def empty_messages(review: Review) -> Problems:
                 message %= key.describe()
                 path = ("task_messages", index, "content")
                 yield key.problem("empty_message", message, *path, severity="warning")
-        if not node.task_messages and _answers_from_nothing(review, key, node):
+        if not node.task_messages and _answers_from_nothing(survey, key, node):
             message = _(
                 "%s has the LLM speak with no message to go on. Some LLMs refuse that, and the "
                 "caller then hears nothing. Add a task message."
@@ -70,7 +71,7 @@ def _is_blank(node: Node) -> bool:
     return not written and "task_messages" in node.model_fields_set
 
 
-def _answers_from_nothing(review: Review, key: NodeKey, node: Node) -> bool:
+def _answers_from_nothing(survey: FlowSurvey, key: NodeKey, node: Node) -> bool:
     if "task_messages" not in node.model_fields_set:  # Stage one has said so.
         return False
     if not node.respond_immediately or hang_up_at(node.pre_actions) is not None:
@@ -78,11 +79,11 @@ def _answers_from_nothing(review: Review, key: NodeKey, node: Node) -> bool:
     if node.context_strategy == "reset":
         return True
     greets = any(joins_context(action) for action in node.pre_actions)
-    return review.start is not None and key == review.start.key and not greets
+    return survey.start is not None and key == survey.start.key and not greets
 
 
-def malformed_placeholders(review: Review) -> Problems:
-    for key, path, text in review.templates:
+def malformed_placeholders(survey: FlowSurvey) -> Problems:
+    for key, path, text in survey.templates:
         for braces in dict.fromkeys(_BRACES.findall(text)):
             if not PLACEHOLDER.fullmatch(braces):
                 message = _(
@@ -93,8 +94,8 @@ def malformed_placeholders(review: Review) -> Problems:
                 yield key.problem("malformed_placeholder", message, *path, severity="warning")
 
 
-def unfilled_placeholders(review: Review) -> Problems:
-    for key, path, action in review.actions:
+def unfilled_placeholders(survey: FlowSurvey) -> Problems:
+    for key, path, action in survey.actions:
         text = action.extras.get("text") if action.type == "end_conversation" else None
         if isinstance(text, str) and (found := keys(text)):
             message = _(
@@ -103,7 +104,7 @@ def unfilled_placeholders(review: Review) -> Problems:
                 "(tts_say) just before, and say it there."
             ) % {"node": key.describe(), "key": found[0]}
             yield key.problem("unfilled_placeholder", message, *path, "text")
-    for offer in review.offers:
+    for offer in survey.offers:
         if offer.function.transition_only and (found := keys(offer.function.description or "")):
             message = _(
                 "%(function)s has {{ %(key)s }} in its description, where it is never filled: "

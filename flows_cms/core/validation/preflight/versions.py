@@ -2,12 +2,13 @@
 
 from ...i18n import gettext as _
 from ...manifest import Manifest, release
-from .review import Problems, Review
+from ...problems import Problems
+from .survey import FlowSurvey
 
 _SUBFLOWS_AND_METADATA = (1, 17)
 
 
-def unsupported_features(review: Review, manifest: Manifest) -> Problems:
+def unsupported_features(survey: FlowSurvey, manifest: Manifest) -> Problems:
     version = release(manifest.pipecat_version or "")
     if not version or version >= _SUBFLOWS_AND_METADATA:
         return
@@ -20,11 +21,11 @@ def unsupported_features(review: Review, manifest: Manifest) -> Problems:
         ) % {"subject": subject, "feature": feature, "version": manifest.pipecat_version}
 
     code = "unsupported_by_bot"
-    for key, node in review.flow.all_nodes():
+    for key, node in survey.flow.all_nodes():
         if node.flow is not None:
             yield key.problem(code, refusal(key.describe(), _("a subflow")), "flow")
         if node.metadata is not None:
             yield key.problem(code, refusal(key.describe(), _("metadata")), "metadata")
-    for offer in review.offers:
+    for offer in survey.offers:
         if offer.function.metadata is not None:
             yield offer.problem(code, refusal(offer.describe(), _("metadata")), "metadata")

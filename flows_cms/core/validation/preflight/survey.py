@@ -1,19 +1,18 @@
 """What the rules share while they look at one flow."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 from ...format.parts import BUILT_IN_ACTIONS, FlowDraft
-from ...graph.steps import Graph, filled_texts
+from ...graph.entry import filled_texts
+from ...graph.links import FlowGraph
 from ...manifest import Manifest
-from ...problems import FlowProblem, Hints
-
-Problems = Iterator[FlowProblem]
+from ...problems import Hints
 
 MAX_NAMES_LISTED = 8
 
 
-class Review:
+class FlowSurvey:
     """A flow's parts, listed once for all the rules."""
 
     def __init__(
@@ -22,8 +21,8 @@ class Review:
         self.flow = flow
         self.samples = list(samples)
         self._handlers = manifest.handlers if manifest else {}
-        self.graph = Graph(flow)
-        self.start = self.graph.start
+        self.graph = FlowGraph(flow)
+        self.start = self.graph.enter(self.graph.start)
         self.nodes = {key: node for key, node in flow.all_nodes() if node.flow is None}
         """The nodes that prompt the LLM."""
 
