@@ -5,13 +5,14 @@ from typing import Any
 
 from django.apps import apps
 from django.core.checks import CheckMessage, Error, Warning
-from django.db import connection
+from django.db import connections
 from pydantic import ValidationError
 
 from . import registry
 from .conf import read_settings
 from .core.manifest import Manifest
 from .core.problems import FlowError
+from .models.primary import primary
 
 
 def check_bots(**kwargs: Any) -> list[CheckMessage]:
@@ -29,7 +30,7 @@ def _installed_apps() -> Iterator[CheckMessage]:
 
 
 def _database() -> Iterator[CheckMessage]:
-    if not connection.features.can_return_rows_from_bulk_insert:
+    if not connections[primary()].features.can_return_rows_from_bulk_insert:
         yield Error("flows_cms needs PostgreSQL, or SQLite 3.35 or later.", id="flows_cms.E005")
 
 

@@ -1,7 +1,7 @@
 """What a bot says it offers, set against the flows that it runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .core.format.parts import FlowDraft
@@ -9,6 +9,8 @@ from .core.manifest import Manifest
 from .core.problems import FlowProblem, did_you_mean
 from .drafts.review import Status, version_problems
 from .models import Action, ApiKey, Function, Label, Report, Version
+
+VERSIONS_PER_BATCH = 100
 
 
 class LiveProblem(NamedTuple):
@@ -61,7 +63,7 @@ def handler_users(bot: str, statuses: Iterable[Status]) -> dict[str, set[int]]:
         *actions.values_list("handler", "node__flow"),
     ]
     unlike_drafts = [live.label.version_id for s in statuses for live in s.live if live.differs]
-    for version in Version.objects.filter(pk__in=unlike_drafts).iterator(100):
+    for version in _each_version(unlike_drafts):
         flow = FlowDraft.model_validate_json(version.body)
         names = {o.function.name for o in flow.offers() if not o.function.transition_only}
         names |= {a.handler or "" for _key, node in flow.all_nodes() for _path, a in node.actions()}
@@ -70,3 +72,9 @@ def handler_users(bot: str, statuses: Iterable[Status]) -> dict[str, set[int]]:
     for name, flow_id in uses:
         users[name].add(flow_id)
     return users
+
+
+def _each_version(ids: list[int]) -> Iterator[Version]:
+    # Not iterator(), whose server-side cursor is lost behind a pooler such as PgBouncer.
+    for start in range(0, len(ids), VERSIONS_PER_BATCH):
+        yield from Version.objects.filter(pk__in=ids[start : start + VERSIONS_PER_BATCH])

@@ -35,6 +35,8 @@ database = dj_database_url.parse(
     os.environ.get("DATABASE_URL") or f"sqlite:///{quote(str(DATA_DIR))}/db.sqlite3",
     conn_max_age=0 if ASGI else 600,
     conn_health_checks=True,
+    # dumpdata and some of Django's forms use them, and a pooler such as PgBouncer loses them.
+    disable_server_side_cursors=True,
 )
 options = database.setdefault("OPTIONS", {})
 if database["ENGINE"] == "django.db.backends.sqlite3":

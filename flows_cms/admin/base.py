@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import RestrictedError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from ..access import Access
 from ..editing import Editor
 from ..models import Flow
+from ..models.primary import atomic
 from .forms.page import PageForm
 from .places import admin_url
 from .samples import flatten, sample_state
@@ -66,7 +67,7 @@ class PageAdmin(BaseAdmin):
     ) -> HttpResponse:
         if request.method != "POST":
             return super().changeform_view(request, object_id, form_url, extra_context)
-        with transaction.atomic():
+        with atomic():
             flows = self.lock(request, object_id)
             if object_id and self.has_change_permission(request) and not flows.exists():
                 return self._deleted_meanwhile(request)
@@ -83,7 +84,7 @@ class PageAdmin(BaseAdmin):
         if request.method != "POST":
             return super().delete_view(request, object_id, extra_context)
         try:
-            with transaction.atomic():
+            with atomic():
                 self.lock(request, object_id)
                 return super().delete_view(request, object_id, extra_context)
         except RestrictedError as error:

@@ -4,13 +4,13 @@ from copy import deepcopy
 from itertools import count
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from ..core.format.parts import NodeKey, Notes
 from ..core.format.storable import MAX_NAME_LENGTH
 from ..core.problems import FlowError
 from ..models import Flow, Node
+from ..models.primary import atomic
 from ..models.serializer import Draft, Rows
 from .drafts import Editor
 from .rows import write_rows
@@ -49,7 +49,7 @@ def create_starter(flow: Flow, editor: Editor) -> None:
     write_rows(flow, Draft(Rows()), document, Notes(flow=flow.notes, nodes={}), editor.name)
 
 
-@transaction.atomic
+@atomic()
 def duplicate_flow(flow: Flow, slug: str, editor: Editor) -> Flow:
     """A new flow with the same draft and notes, and no versions."""
     editor.require_structure()
@@ -65,7 +65,7 @@ def duplicate_flow(flow: Flow, slug: str, editor: Editor) -> Flow:
     return copy
 
 
-@transaction.atomic
+@atomic()
 def duplicate_node(node: Node, editor: Editor) -> Node:
     """A copy beside the original, which leads where it leads and which nothing leads to yet."""
     editor.require_structure()
@@ -86,7 +86,7 @@ def duplicate_node(node: Node, editor: Editor) -> Node:
     return flow.nodes.get(subflow__name=key.subflow, name=name)
 
 
-@transaction.atomic
+@atomic()
 def add_empty_node(node: Node, editor: Editor) -> None:
     """Save a new node that has only a name. Raises ``ValidationError``."""
     editor.require_structure()

@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from ..core.changes.diff import changes
@@ -11,6 +10,7 @@ from ..core.format.served import to_served
 from ..core.format.wording import structure
 from ..core.problems import FlowError
 from ..models import Flow, KeptDraft, Version
+from ..models.primary import atomic
 from ..models.serializer import Draft
 from .rows import write_rows
 
@@ -65,7 +65,7 @@ def replace_draft(
     return True
 
 
-@transaction.atomic
+@atomic()
 def restore(source: Version | KeptDraft, editor: Editor) -> bool:
     """Make a version or a kept draft the draft. False if it already is."""
     flow = Flow.objects.locked(pk=source.flow_id)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from django.core.validators import slug_re
-from django.db import transaction
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
@@ -13,6 +12,7 @@ from ..core.validation import all_problems
 from ..core.validation.references import reference_problems
 from ..drafts.review import no_manifest
 from ..models import Flow, load_bots
+from ..models.primary import atomic
 from ..models.serializer import Draft, Rows
 from .creating import check_field
 from .drafts import Editor, replace_draft
@@ -35,7 +35,7 @@ def slug_for(file_name: str) -> str:
     return file_name if slug_re.match(file_name) else slugify(file_name) or file_name
 
 
-@transaction.atomic
+@atomic()
 def import_flow(
     config: FlowDraft,
     notes: Notes,

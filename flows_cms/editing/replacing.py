@@ -5,7 +5,6 @@ from hashlib import sha256
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
@@ -18,6 +17,7 @@ from ..core.reading import MAX_BYTES
 from ..core.validation.structure import structure_problems
 from ..models import Flow, KeptDraft
 from ..models.loading import load_each
+from ..models.primary import atomic
 from ..models.serializer import Draft
 from .drafts import Editor, replace_draft
 
@@ -55,7 +55,7 @@ def replace(
     """Replace every hit, or none, and return the step to give to ``undo``."""
     # Searched twice, so that only the flows with hits are locked.
     flows = Flow.objects.filter(pk__in=[match.flow.pk for match in find(flows, search)])
-    with transaction.atomic():
+    with atomic():
         _lock(flows)
         matches = find(flows, search)
         if preview_token(matches, search, replacement) != previewed:
@@ -81,7 +81,7 @@ def _replace(matches: list[Match], search: Search, replacement: str, editor: Edi
     return step
 
 
-@transaction.atomic
+@atomic()
 def undo(step: UUID, editor: Editor) -> None:
     """Bring back every draft that a step replaced, unless one has been edited since."""
     _lock(Flow.objects.filter(kept_drafts__step=step))

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ..core.problems import FlowError
 from ..models import Case, Flow, Message, Node, Subflow
 from ..models.base import Row
+from ..models.primary import atomic
 from ..models.validation import Edit
 from .drafts import Editor, keep
 
 
-@transaction.atomic
+@atomic()
 def save_edit(
     subject: Flow | Node | Subflow,
     edit: Edit,
@@ -50,7 +50,7 @@ def start_in_the_way(row: Node | Subflow) -> str | None:
     return None
 
 
-@transaction.atomic
+@atomic()
 def delete_row(row: Node | Subflow, editor: Editor) -> None:
     """Delete a node or a subflow, keeping the draft that had it.
 

@@ -1,18 +1,18 @@
 """What the rows of a draft have in common."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from django.apps import apps
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import models, transaction
+from django.db import models
 from django.db.models.signals import pre_save
 from django.utils.translation import gettext_lazy as _
 
 from .fields import is_well_formed
 from .flow import Flow
 from .loading import table_of
+from .primary import PrimaryModel, PrimaryQuerySet, atomic
 from .validation import Edit, refuse_new_problems
 
 LAST = 1_000_000
@@ -23,7 +23,7 @@ PARENTS = {"flow", "flow_id", "node", "node_id", "function", "function_id"}
 R = TypeVar("R", bound="Row")
 
 
-class RowQuerySet(models.QuerySet[R]):
+class RowQuerySet(PrimaryQuerySet[R]):
     """Gives a flow a new revision whenever its rows are written."""
 
     def touch_flows(self, arriving: Sequence[R] = ()) -> None:
@@ -35,10 +35,10 @@ class RowQuerySet(models.QuerySet[R]):
             if ids := {getattr(row, f"{parent}_id") for row in arriving} - {None}:
                 parents = apps.get_model("flows_cms", parent).objects.filter(pk__in=ids)
                 owners |= models.Q(pk__in=parents.values(onward or "pk"))
-        Flow.objects.filter(owners).touch()
+        Flow.objects.using(self.db).filter(owners).touch()
 
     def update(self, **changes: Any) -> int:
-        with transaction.atomic():
+        with atomic():
             self.touch_flows()
             moved = list(self.values_list("pk", flat=True)) if PARENTS & changes.keys() else []
             count = super().update(**changes)
@@ -46,7 +46,7 @@ class RowQuerySet(models.QuerySet[R]):
         return count
 
     def delete(self) -> tuple[int, dict[str, int]]:
-        with transaction.atomic():
+        with atomic():
             self.touch_flows()
             return super().delete()
 
@@ -54,17 +54,17 @@ class RowQuerySet(models.QuerySet[R]):
 
     def bulk_create(self, objs: Iterable[R], *args: Any, **kwargs: Any) -> list[R]:
         rows = list(objs)
-        with transaction.atomic():
+        with atomic():
             self._among([row.pk for row in rows if row.pk]).touch_flows()
             super().bulk_create(rows, *args, **kwargs)
             self.none().touch_flows(rows)
         return rows
 
     def _among(self, ids: list[int]) -> "RowQuerySet[R]":
-        return RowQuerySet(self.model).filter(pk__in=ids)
+        return RowQuerySet(self.model).using(self.db).filter(pk__in=ids)
 
 
-class Row(models.Model):
+class Row(PrimaryModel):
     position = models.PositiveIntegerField(_("position"), default=LAST)
 
     objects: ClassVar[Any] = RowQuerySet.as_manager()
@@ -75,7 +75,6 @@ class Row(models.Model):
         abstract = True
         ordering = ["position", "id"]
         default_permissions = ()
-        # A related manager's add() writes through the base manager.
         base_manager_name = "objects"
 
     def __init_subclass__(cls) -> None:
@@ -84,11 +83,11 @@ class Row(models.Model):
         pre_save.connect(_touch_flows, sender=cls)
 
     def save(self, **kwargs: Any) -> None:
-        with transaction.atomic():
+        with atomic():
             super().save(**kwargs)
 
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
-        with transaction.atomic():
+        with atomic():
             type(self).objects.filter(pk=self.pk).touch_flows()
             return super().delete(*args, **kwargs)
 
@@ -106,22 +105,11 @@ class Row(models.Model):
         except ObjectDoesNotExist:
             return
         others = self.edit or Edit()
-        refuse_new_problems(self, flow, Edit([self, *others.saved], others.deleted))
+        refuse_new_problems(self, flow.pk, flow.bot, Edit([self, *others.saved], others.deleted))
 
     def clean_row(self) -> None:
         """Refuse what the assembled document could not show, such as two nodes with one name."""
 
 
-def _touch_flows(sender: type[Row], instance: Row, raw: bool, using: str, **kwargs: Any) -> None:
-    if not raw:
-        sender.objects.filter(pk=instance.pk).touch_flows([instance])
-        return
-    # Finding each row's flow would take most of loaddata's time, so it touches them all, once.
-    touch_all = _toucher(using)
-    if all(hook[1] is not touch_all for hook in transaction.get_connection(using).run_on_commit):
-        transaction.on_commit(touch_all, using)
-
-
-@cache
-def _toucher(using: str) -> Callable[[], None]:
-    return Flow.objects.using(using).touch
+def _touch_flows(sender: type[Row], instance: Row, using: str, **kwargs: Any) -> None:
+    sender.objects.using(using).filter(pk=instance.pk).touch_flows([instance])

@@ -16,6 +16,7 @@ from ..caching import BoundedCache
 from ..conf import BOT_NAME_LENGTH
 from ..core.manifest import Manifest, merge_manifests
 from .fields import LABEL_LENGTH, validate_label, validate_name
+from .primary import PrimaryModel, PrimaryQuerySet
 
 _manifests: BoundedCache[Manifest] = BoundedCache(16_000_000)
 
@@ -25,7 +26,7 @@ def key_digest(key: str) -> str:
     return sha256(key.encode()).hexdigest()
 
 
-class ApiKeyQuerySet(models.QuerySet["ApiKey"]):
+class ApiKeyQuerySet(PrimaryQuerySet["ApiKey"]):
     def get_by_natural_key(self, digest: str) -> "ApiKey":
         return self.get(digest=digest)
 
@@ -36,7 +37,7 @@ class ApiKeyQuerySet(models.QuerySet["ApiKey"]):
         return self.active().update(revoked_at=timezone.now())
 
 
-class ApiKey(models.Model):
+class ApiKey(PrimaryModel):
     name = models.CharField(
         _("name"),
         max_length=100,
@@ -59,7 +60,7 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
     revoked_at = models.DateTimeField(_("revoked"), null=True, editable=False)
 
-    objects = ApiKeyQuerySet.as_manager()
+    objects: ClassVar = ApiKeyQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("API key")
@@ -91,12 +92,12 @@ class ApiKey(models.Model):
         return secret
 
 
-class ReportManager(models.Manager["Report"]):
+class ReportQuerySet(PrimaryQuerySet["Report"]):
     def get_by_natural_key(self, bot: str, label: str) -> "Report":
         return self.get(bot=bot, label=label)
 
 
-class Report(models.Model):
+class Report(PrimaryModel):
     """The manifest that a bot last reported for one label."""
 
     bot = models.SlugField(_("bot"), max_length=BOT_NAME_LENGTH, db_index=False)
@@ -105,7 +106,7 @@ class Report(models.Model):
     reported_at = models.DateTimeField(_("reported"), default=timezone.now)
     body = models.TextField()
 
-    objects: ClassVar[ReportManager] = ReportManager()
+    objects: ClassVar = ReportQuerySet.as_manager()
 
     class Meta:
         # The admin lists this model as the way in to its pages about bots.

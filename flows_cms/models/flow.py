@@ -1,11 +1,11 @@
 """A flow: the owner of one draft, its versions and its labels."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 from uuid import uuid4
 
 from django.core.exceptions import ValidationError
-from django.db import models, transaction
+from django.db import models
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 from django.utils import timezone
@@ -16,6 +16,7 @@ from ..core.problems import FlowError
 from .bots import load_bots
 from .fields import AUTHOR_LENGTH, JSONText, is_well_formed, validate_text
 from .loading import load_rows
+from .primary import PrimaryModel, PrimaryQuerySet, atomic
 from .serializer import Draft, Rows
 from .validation import Edit, refuse_new_problems
 
@@ -25,7 +26,7 @@ LIVE_FIELDS = ("slug", "bot")
 IS_LIVE = _("The flow is live, so its %s cannot change. Unpublish it first, or duplicate it.")
 
 
-class Edited(models.Model):
+class Edited(PrimaryModel):
     """The subject of an admin page, which remembers who last changed it."""
 
     edited_by = models.CharField(max_length=AUTHOR_LENGTH, blank=True, editable=False)
@@ -35,7 +36,7 @@ class Edited(models.Model):
         abstract = True
 
 
-class NoUpserts(models.QuerySet[M]):
+class NoUpserts(PrimaryQuerySet[M]):
     """For models whose guards an upsert would get around."""
 
     def bulk_create(
@@ -77,7 +78,7 @@ class FlowQuerySet(NoUpserts["Flow"]):
     def update(self, **changes: Any) -> int:
         if changes.keys().isdisjoint(LIVE_FIELDS):
             return super().update(**changes)
-        with transaction.atomic(self.db):
+        with atomic():
             self.lock().refuse_live_changes(changes)
             return super().update(**changes)
 
@@ -120,7 +121,7 @@ class Flow(Edited):
     # Replaced on every write to the draft, so that what was worked out from it can be cached.
     revision = models.UUIDField(default=uuid4, editable=False, serialize=False)
 
-    objects = FlowQuerySet.as_manager()
+    objects: ClassVar = FlowQuerySet.as_manager()
     edit: Edit | None = None
 
     class Meta:
@@ -141,7 +142,7 @@ class Flow(Edited):
 
     def save(self, **kwargs: Any) -> None:
         self.revision = uuid4()
-        with transaction.atomic():
+        with atomic():
             super().save(**kwargs)
 
     def natural_key(self) -> tuple[str]:
@@ -171,7 +172,7 @@ class Flow(Edited):
                 "in the FLOWS_CMS setting, or by making a key for it."
             ) % {"bot": self.bot, "known": ", ".join(bots) or "-"}
             raise ValidationError({"bot": ValidationError(message, code="unknown_bot")})
-        refuse_new_problems(self, self, self.edit or Edit(), previous_bot=stored_bot)
+        refuse_new_problems(self, self.pk, self.bot, self.edit or Edit(), previous_bot=stored_bot)
 
 
 # A signal and not save(), which loaddata goes around. It has no sender, so as to hear proxies too.

@@ -13,11 +13,12 @@ from ..core.format.parts import Document
 from ..core.problems import FlowError
 from .fields import AUTHOR_LENGTH, LABEL_LENGTH, validate_label
 from .flow import Flow, NoUpserts
+from .primary import PrimaryModel, PrimaryQuerySet
 
 IMMUTABLE = _("A published version never changes. Publish a new one.")
 
 
-class Authored(models.Model):
+class Authored(PrimaryModel):
     # A name and not a foreign key, so that history outlives accounts and loads from fixtures.
     author = models.CharField(_("author"), max_length=AUTHOR_LENGTH, blank=True)
     created_at = models.DateTimeField(_("time"), default=timezone.now)
@@ -84,7 +85,7 @@ def _guard_against_fixtures(instance: Version, raw: bool, using: str, **kwargs: 
         raise FlowError(IMMUTABLE)
 
 
-class LabelManager(models.Manager["Label"]):
+class LabelQuerySet(PrimaryQuerySet["Label"]):
     def get_by_natural_key(self, slug: str, name: str) -> "Label":
         return self.get(flow__slug=slug, name=name)
 
@@ -92,12 +93,12 @@ class LabelManager(models.Manager["Label"]):
         return self.select_related("version").defer("version__body")
 
 
-class Label(models.Model):
+class Label(PrimaryModel):
     flow = models.ForeignKey(Flow, models.PROTECT, related_name="labels", db_index=False)
     name = models.CharField(_("label"), max_length=LABEL_LENGTH, validators=[validate_label])
     version = models.ForeignKey(Version, models.PROTECT, related_name="labels")
 
-    objects: ClassVar[LabelManager] = LabelManager()
+    objects: ClassVar = LabelQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("label")

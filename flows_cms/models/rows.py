@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from django.core.exceptions import ValidationError
-from django.db import models, transaction
+from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
@@ -11,6 +11,7 @@ from ..core.format.storable import MAX_NAME_LENGTH
 from .base import Row, RowQuerySet
 from .fields import JSONText, validate_name, validate_text
 from .flow import Edited, Flow
+from .primary import atomic
 from .serializer import parse_mapping
 
 METADATA_HELP = _("Data for the caller's app, which receives all of it. Put nothing private here.")
@@ -158,7 +159,7 @@ class Node(Row, Edited):
         return f"{self.subflow.name}.{self.name}" if self.subflow else self.name
 
     def save(self, **kwargs: Any) -> None:
-        with transaction.atomic():
+        with atomic():
             if self.is_initial:
                 self.siblings().filter(is_initial=True).update(is_initial=False)
             super().save(**kwargs)

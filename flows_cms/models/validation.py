@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model
@@ -15,9 +15,6 @@ from .bots import load_bots
 from .fields import JSONText
 from .loading import TABLES, load_rows, table_of
 from .serializer import AnyRow, CaseRow, Draft, FunctionRow, Rows
-
-if TYPE_CHECKING:
-    from .flow import Flow
 
 # A flow is built one row at a time, and cannot avoid passing through these.
 HALF_BUILT = ("no_nodes", "unused_subflow")
@@ -44,21 +41,21 @@ class Refusal(ValidationError):
 
 
 def refuse_new_problems(
-    subject: Model, flow: "Flow", edit: Edit, *, previous_bot: str | None = None
+    subject: Model, flow_id: int | None, bot: str, edit: Edit, *, previous_bot: str | None = None
 ) -> None:
     """Raise ``ValidationError`` for the problems that the stored draft does not already have.
 
     Those at a field of ``subject`` are filed under that field.
     """
-    if previous_bot in (None, flow.bot) and _only_rewords(edit):
+    if previous_bot in (None, bot) and _only_rewords(edit):
         return
-    stored = load_rows(flow.pk) if flow.pk else Rows()
+    stored = load_rows(flow_id) if flow_id else Rows()
     after = Draft(_laid_over(stored, edit))
-    problems = [found for found in _problems(after, flow.bot) if found.code not in HALF_BUILT]
+    problems = [found for found in _problems(after, bot) if found.code not in HALF_BUILT]
     if not problems:
         return
     before = Draft(stored)
-    known = {_identity(before, found) for found in _problems(before, previous_bot or flow.bot)}
+    known = {_identity(before, found) for found in _problems(before, previous_bot or bot)}
     edited = {_reference(as_row(row)): row for row in edit.saved}
     refusals = defaultdict(list)
     for problem in problems:
@@ -81,8 +78,10 @@ def as_row(instance: Model) -> Any:
         value = getattr(instance, name)
         if name == "id":
             value = _id(instance)
-        elif column.is_relation and (related := column.get_cached_value(instance, default=None)):
-            value = _id(related)
+        elif column.is_relation and value is None:
+            # The related row may be one that has not been saved yet.
+            related = getattr(instance, column.name, None)
+            value = related and _id(related)
         elif isinstance(column, JSONText):
             value = column.to_python(value)
         values.append(value)

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from ..core.format.parts import FlowDraft
@@ -13,6 +12,7 @@ from ..core.validation import all_problems, stage_problems
 from ..drafts.review import Review, no_manifest
 from ..models import PRODUCTION, Bot, Flow, Label, LabelMove, Version, load_bots
 from ..models.fields import validate_label, validate_text
+from ..models.primary import atomic, on_commit
 from ..signals import label_moved
 
 
@@ -61,7 +61,7 @@ def problems_of_move(version: Version, bot: Bot, label: str) -> list[FlowProblem
     return check(FlowDraft.model_validate_json(version.body), manifest)
 
 
-@transaction.atomic
+@atomic()
 def publish(
     flow: Flow,
     label: str = PRODUCTION,
@@ -102,7 +102,7 @@ def publish(
     return Published(version=version, moved=version != live, warnings=problems)
 
 
-@transaction.atomic
+@atomic()
 def unpublish(
     flow: Flow, label: str = PRODUCTION, *, author: str = "", reviewed: int | None = None
 ) -> Version:
@@ -160,4 +160,4 @@ def _move(
     }
     LabelMove.objects.create(note=note, **move)
     # The move has been committed by then, so a failing receiver must not make it look undone.
-    transaction.on_commit(partial(label_moved.send_robust, sender=Flow, **move))
+    on_commit(partial(label_moved.send_robust, sender=Flow, **move))

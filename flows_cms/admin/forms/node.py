@@ -45,7 +45,7 @@ class NodeForm(PageForm):
         self.offer("return_to", Options([none, *(self.choices.nodes if subflows else ())]))
 
         messages = list(node.messages.all()) if node.pk else []
-        functions = node.functions.prefetch_related("cases") if node.pk else []
+        functions = list(node.functions.prefetch_related("cases")) if node.pk else []
         actions = list(node.actions.all()) if node.pk else []
         blank = int(not messages and not node.runs_id)
         self.add_rows("messages", MessageForm, messages, partial(Message, node=node), blank)

@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core import signing
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext_lazy as _
 
@@ -16,6 +15,7 @@ from ...core.format.parts import Document, FlowDraft, Notes
 from ...core.problems import FlowError, ProblemsError
 from ...core.reading import MAX_BYTES, Reading, read_text, read_upload
 from ...models import Flow, load_bots
+from ...models.primary import atomic
 from ..base import as_id, editor
 from ..forms.fields import like
 from ..forms.widgets import LargeText
@@ -130,10 +130,9 @@ class ImportPage(Page):
         return self._preview(pending, reading)
 
     def _preview(self, pending: Pending, reading: Reading | None = None) -> HttpResponse:
-        with transaction.atomic():
+        with atomic(rollback=True):
             revision = self._revision(pending)
             imported = self._import(pending, allow_missing=True)
-            transaction.set_rollback(True)
         missing = [problem for problem in imported.problems if problem.code in MISSING]
         others = [problem for problem in imported.problems if problem.code not in MISSING]
         found = changes(imported.replaced, pending.document)
@@ -152,7 +151,7 @@ class ImportPage(Page):
 
     def _confirm(self, pending: Pending) -> HttpResponse:
         try:
-            with transaction.atomic():
+            with atomic():
                 if self._revision(pending) != self.parameter("revision"):
                     raise FlowError(_("The flow has changed since the preview. Look again."))
                 flow = self._import(pending, allow_missing=bool(self.parameter("anyway"))).flow

@@ -3,12 +3,12 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
-from django.db import transaction
 
 from ... import editing, publishing
 from ...core.problems import FlowError, FlowProblem, ProblemsError
 from ...core.reading import Reading, flow_files, read_file
 from ...models import PRODUCTION
+from ...models.primary import atomic
 from ..base import AUTHOR, FlowCommand, problem_line
 
 
@@ -33,13 +33,12 @@ class Command(FlowCommand):
         self.failures: list[str] = []
         self.several_folders = len({path.parent for path in paths}) > 1
         readings = self._read(paths, options)
-        with transaction.atomic():
+        with atomic(rollback=options["dry_run"]):
             # In one order, so that two imports cannot wait on each other's locks.
             done = [self._import(slug, *readings[slug], options) for slug in sorted(readings)]
             self._progress("")
             if self.failures:
                 raise CommandError("\n".join(["Nothing was imported.", *self.failures]))
-            transaction.set_rollback(options["dry_run"])
         for line in done:
             self.stdout.write(line)
         if options["dry_run"]:
