@@ -1,4 +1,4 @@
-"""Whole calls through real Pipecat, with a scripted LLM on loopback and no audio.
+"""Whole calls through real Pipecat, with a scripted LLM on loopback.
 
     call = run_call(text, handlers, [use("book", day="Friday"), "Anything else?"], state=facts)
     assert call.nodes == ["welcome", "booked"]
@@ -6,6 +6,11 @@
 The script has one entry for each turn of the LLM: words to say, or a function to ``use``. Whenever
 the line goes quiet with turns still to come, the caller says something. The call is over when the
 bot hangs up, or when the line is quiet and the script is used up.
+
+Speech goes through Pipecat's own TTS service and output transport, as a short sound that plays in
+real time, so actions and audio are ordered as on a phone. Calls mostly wait, so overlap them:
+
+    bad, good = together(place_call(one, handlers), place_call(other, handlers))
 """
 
 import asyncio
@@ -20,22 +25,23 @@ from aiohttp.test_utils import TestServer
 from loguru import logger
 from pipecat.flows import Flow, FlowConfig, FlowError, FlowManager
 from pipecat.frames.frames import (
-    BotStoppedSpeakingFrame,
     EndFrame,
-    LLMFullResponseEndFrame,
+    InterruptionFrame,
     LLMMessagesAppendFrame,
-    LLMTextFrame,
-    TTSSpeakFrame,
+    TTSAudioRawFrame,
 )
 from pipecat.pipeline.pipeline import Pipeline
-from pipecat.pipeline.worker import PipelineWorker
+from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import (
     LLMContextAggregatorPair,
     LLMUserAggregatorParams,
 )
-from pipecat.processors.frame_processor import FrameProcessor
 from pipecat.services.openai.llm import OpenAILLMService
+from pipecat.services.settings import TTSSettings
+from pipecat.services.tts_service import TextAggregationMode, TTSService
+from pipecat.transports.base_output import BaseOutputTransport
+from pipecat.transports.base_transport import TransportParams
 from pipecat.turns.user_turn_strategies import ExternalUserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
 
@@ -46,6 +52,9 @@ FILLER = "Very well."
 """What the LLM says once its script is used up."""
 
 _GIVE_UP_SECONDS = 60
+_SAMPLE_RATE = 16_000
+_LINE_SECONDS = 0.04
+"""How long anything takes to say. It is one chunk of the transport's output."""
 
 
 def use(name, /, **arguments):
@@ -64,7 +73,7 @@ class Call:
     """The nodes that were entered, in order."""
 
     spoken: list = field(default_factory=list)
-    """All that the caller heard, from the LLM and from actions."""
+    """All that the caller heard to its end, from the LLM and from actions."""
 
     errors: list = field(default_factory=list)
     """The errors that Pipecat logged."""
@@ -72,6 +81,9 @@ class Call:
     state: dict = field(default_factory=dict)
     ended: bool = False
     """Whether the bot hung up."""
+
+    interrupted: bool = False
+    """Whether the caller got to talk over the bot."""
 
     @property
     def prompts(self):
@@ -112,31 +124,59 @@ async def scripted_llm(turns, requests):
         yield str(server.make_url("/"))
 
 
-class _Voice(FrameProcessor):
-    """Stands where speech synthesis and the transport would."""
+class _Voice(TTSService):
+    """Gives each line a sound of its own: its number in ``lines``, over and over."""
 
-    def __init__(self, call):
-        super().__init__()
-        self._call = call
-        self._speaking = False
+    def __init__(self):
+        super().__init__(
+            push_start_frame=True,
+            push_stop_frames=True,
+            text_aggregation_mode=TextAggregationMode.TOKEN,
+            settings=TTSSettings(model=None, voice=None, language=None),
+        )
+        self.lines = [None]
+
+    async def run_tts(self, text, context_id):
+        sample = len(self.lines).to_bytes(2, "little")
+        self.lines.append(text.strip())
+        audio = sample * int(_SAMPLE_RATE * _LINE_SECONDS)
+        yield TTSAudioRawFrame(audio, _SAMPLE_RATE, 1, context_id=context_id)
+
+
+class _Phone(BaseOutputTransport):
+    """Plays audio to the caller, who talks over the line ``interrupt`` the first time."""
+
+    def __init__(self, call, lines, interrupt):
+        super().__init__(TransportParams(audio_out_enabled=True, audio_out_end_silence_secs=0))
+        self._call, self._lines, self._interrupt = call, lines, interrupt
+        self.barging_in, self._cut_off = asyncio.Event(), asyncio.Event()
+
+    async def start(self, frame):
+        await super().start(frame)
+        await self.set_transport_ready(frame)
 
     async def process_frame(self, frame, direction):
+        self._call.ended |= isinstance(frame, EndFrame)
         await super().process_frame(frame, direction)
-        if isinstance(frame, TTSSpeakFrame):
-            self._call.spoken.append(frame.text)
-            if frame.append_to_context:
-                message = {"role": "assistant", "content": frame.text}
-                await self.push_frame(LLMMessagesAppendFrame([message]))
-            return
-        if isinstance(frame, LLMTextFrame):
-            self._call.spoken.append(frame.text)
-            self._speaking = True
-        elif isinstance(frame, EndFrame):
-            self._call.ended = True
-        await self.push_frame(frame, direction)
-        if isinstance(frame, LLMFullResponseEndFrame) and self._speaking:
-            self._speaking = False
-            await self.push_frame(BotStoppedSpeakingFrame())
+        if isinstance(frame, InterruptionFrame):
+            self._cut_off.set()
+
+    async def write_frame(self, frame):
+        if not isinstance(frame, TTSAudioRawFrame):
+            return True
+        line = self._lines[int.from_bytes(frame.audio[:2], "little")]
+        if line is None:
+            return True
+        if line == self._interrupt and not self.barging_in.is_set():
+            self.barging_in.set()
+            await self._cut_off.wait()
+            return False
+        await asyncio.sleep(_LINE_SECONDS)
+        self._call.spoken.append(line)
+        return True
+
+    if not hasattr(BaseOutputTransport, "write_frame"):  # Its name before 1.19.
+        write_audio_frame = write_frame
 
 
 class RecordingManager(FlowManager):
@@ -163,26 +203,44 @@ def bind(flow, handlers):
     return Flow(FlowConfig.model_validate(flow), handlers=handlers)
 
 
-def run_call(flow, handlers, script=(), *, state=None, actions=None):
-    """Run a call. ``actions`` maps the custom types that the bot registers to their handlers."""
-    return asyncio.run(place_call(flow, handlers, script, state=state, actions=actions))
+def run_call(flow, handlers, script=(), **options):
+    """Run one call. The options are those of ``place_call``."""
+    return asyncio.run(place_call(flow, handlers, script, **options))
 
 
-async def place_call(flow, handlers, script=(), *, state=None, actions=None):
-    """``run_call`` for a test that already has an event loop."""
-    flow, turns, call = bind(flow, handlers), deque(script), Call()
+def together(*calls):
+    """Run several ``place_call`` at once, and give what happened on each."""
+
+    async def run_all():
+        return await asyncio.gather(*calls)
+
+    return asyncio.run(run_all())
+
+
+async def place_call(
+    flow, handlers, script=(), *, state=None, actions=None, interrupt=None, call=None, **options
+):
+    """``run_call`` for a test that already has an event loop.
+
+    ``actions`` maps the custom types that the bot registers to their handlers. ``interrupt`` is a
+    line that the caller talks over. Give a ``call`` of your own if handlers need to look at it as
+    it goes. Other options go to the ``FlowManager``, and ``global_functions`` add to the flow's.
+    """
+    flow, turns, call = bind(flow, handlers), deque(script), call or Call()
     async with scripted_llm(turns, call.requests) as url, asyncio.timeout(_GIVE_UP_SECONDS):
         llm = OpenAILLMService(api_key="unused", base_url=url)
         # The default strategies would load a model that listens for the end of a turn.
         params = LLMUserAggregatorParams(user_turn_strategies=ExternalUserTurnStrategies())
         pair = LLMContextAggregatorPair(LLMContext(), user_params=params)
-        worker = PipelineWorker(Pipeline([pair.user(), llm, _Voice(call), pair.assistant()]))
+        voice = _Voice()
+        phone = _Phone(call, voice.lines, interrupt)
+        worker = PipelineWorker(
+            Pipeline([pair.user(), llm, voice, phone, pair.assistant()]),
+            params=PipelineParams(audio_out_sample_rate=_SAMPLE_RATE),
+        )
+        options["global_functions"] = [*flow.global_functions, *options.get("global_functions", ())]
         manager = RecordingManager(
-            call.nodes,
-            llm=llm,
-            context_aggregator=pair,
-            worker=worker,
-            global_functions=flow.global_functions,
+            call.nodes, llm=llm, context_aggregator=pair, worker=worker, **options
         )
         call.state = manager.state
         call.state.update(state or {})
@@ -196,6 +254,14 @@ async def place_call(flow, handlers, script=(), *, state=None, actions=None):
             with suppress(FlowError):  # Pipecat has logged it.
                 await manager.initialize(flow.initial_node)
 
+        async def barge_in():
+            await phone.barging_in.wait()
+            # A person needs a moment to react, by which time the bot has queued all that it will.
+            for _turn in range(5):
+                await asyncio.sleep(0.01)
+            await pair.user().push_frame(InterruptionFrame())
+            call.interrupted = True
+
         async def be_the_caller():
             await started.wait()
             await _quiet(worker, pair, call)
@@ -208,16 +274,21 @@ async def place_call(flow, handlers, script=(), *, state=None, actions=None):
                     break
             await worker.cancel()
 
-        sink = logger.add(lambda line: call.errors.append(line.record["message"]), level="ERROR")
-        tasks = [asyncio.create_task(begin()), asyncio.create_task(be_the_caller())]
-        try:
-            runner = WorkerRunner(handle_sigint=False, check_dangling_tasks=False)
-            await runner.add_workers(worker)
-            await runner.run()
-        finally:
-            logger.remove(sink)
-            for task in tasks:
-                task.cancel()
+        sink = logger.add(
+            lambda line: call.errors.append(line.record["message"]),
+            level="ERROR",
+            filter=lambda record: record["extra"].get("call") is call,
+        )
+        with logger.contextualize(call=call):
+            tasks = [asyncio.create_task(part()) for part in (begin, barge_in, be_the_caller)]
+            try:
+                runner = WorkerRunner(handle_sigint=False, check_dangling_tasks=False)
+                await runner.add_workers(worker)
+                await runner.run()
+            finally:
+                logger.remove(sink)
+                for task in tasks:
+                    task.cancel()
     return call
 
 
@@ -226,8 +297,9 @@ async def _quiet(worker, pair, call):
     still = 0
     while still < 3:
         before = len(call.requests), len(call.nodes), len(call.spoken)
-        await worker.flush_pipeline(timeout=_GIVE_UP_SECONDS)
+        # An interruption can drop the probe, so one that does not come back is sent again.
+        drained = await worker.flush_pipeline(timeout=0.5)
         await asyncio.sleep(0.02)
-        busy = call.ended or pair.assistant().has_function_calls_in_progress
+        busy = not drained or call.ended or pair.assistant().has_function_calls_in_progress
         after = len(call.requests), len(call.nodes), len(call.spoken)
         still = 0 if busy or after != before else still + 1
