@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from django.core import serializers
 from django.db import transaction
-from django.test import TestCase
 
 from flows_cms.core import FlowConfig
 from flows_cms.core.format.parts import NO_NOTES
@@ -60,9 +59,8 @@ def report(label, without=(), **options):
 
 
 def load_as_fixture(row):
-    with TestCase.captureOnCommitCallbacks(execute=True):
-        for loaded in serializers.deserialize("json", serializers.serialize("json", [row])):
-            loaded.save()
+    for loaded in serializers.deserialize("json", serializers.serialize("json", [row])):
+        loaded.save()
 
 
 @contextmanager

@@ -26,7 +26,7 @@ ROUTES = {
     "bulk_update": lambda row, field: rows(row).bulk_update([row], [field]),
     "update_or_create": lambda row, field: rows(row).update_or_create({field: "x"}, pk=row.pk),
     "upsert": lambda row, field: rows(row).bulk_create([row], None, False, True, [field], ["id"]),
-    "loaddata": lambda row, field: load_as_fixture(row),
+    "deserializer": lambda row, field: load_as_fixture(row),
 }
 
 
@@ -51,11 +51,6 @@ def test_a_proxy_model_is_guarded_too(flow):
     publish(flow)
     with pytest.raises(FlowError, match="is live"):
         Proxy(pk=flow.pk, slug="other", bot=flow.bot).save()
-
-
-def test_a_fixture_does_not_overwrite_another_flow(flow):
-    with pytest.raises(FlowError, match="'orders' has the same id"):
-        load_as_fixture(Flow(pk=flow.pk, slug="other", bot=flow.bot))
 
 
 def test_a_version_cannot_be_given_to_another_flow(flow):

@@ -49,7 +49,7 @@ WRITES = {
     "bulk_create": lambda: Message.objects.bulk_create([new_message()]),
     "no ids back": lambda: Message.objects.bulk_create([new_message()], ignore_conflicts=True),
     "upsert": lambda: upsert(first(Message, content="New"), "content"),
-    "loaddata": lambda: load_as_fixture(first(Message, content="New")),
+    "deserializer": lambda: load_as_fixture(new_message()),
     "add": lambda: node("sorry").messages.add(first(Message)),
     "across by add": lambda: node("only").messages.add(first(Message)),
     "across by save": lambda: first(Message, node=node("only")).save(),

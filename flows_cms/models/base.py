@@ -10,6 +10,7 @@ from django.db.models.signals import pre_save
 from django.utils.translation import gettext_lazy as _
 
 from .fields import is_well_formed
+from .fixtures import is_loading
 from .flow import Flow
 from .loading import table_of
 from .primary import PrimaryModel, PrimaryQuerySet, atomic
@@ -79,7 +80,7 @@ class Row(PrimaryModel):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        # A signal and not save(), which loaddata goes around.
+        # A signal and not save(), which a deserializer goes around.
         pre_save.connect(_touch_flows, sender=cls)
 
     def save(self, **kwargs: Any) -> None:
@@ -111,5 +112,7 @@ class Row(PrimaryModel):
         """Refuse what the assembled document could not show, such as two nodes with one name."""
 
 
-def _touch_flows(sender: type[Row], instance: Row, using: str, **kwargs: Any) -> None:
-    sender.objects.using(using).filter(pk=instance.pk).touch_flows([instance])
+def _touch_flows(sender: type[Row], instance: Row, raw: bool, using: str, **kwargs: Any) -> None:
+    # loaddata only adds whole flows, and each of those starts with a new revision.
+    if not (raw and is_loading()):
+        sender.objects.using(using).filter(pk=instance.pk).touch_flows([instance])

@@ -6,8 +6,6 @@ from uuid import uuid4
 
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.db.models.signals import pre_save
-from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -143,6 +141,9 @@ class Flow(Edited):
     def save(self, **kwargs: Any) -> None:
         self.revision = uuid4()
         with atomic():
+            if self.pk is not None:
+                stored = Flow.objects.using(kwargs.get("using")).filter(pk=self.pk)
+                stored.lock().refuse_live_changes(vars(self))
             super().save(**kwargs)
 
     def natural_key(self) -> tuple[str]:
@@ -173,14 +174,3 @@ class Flow(Edited):
             ) % {"bot": self.bot, "known": ", ".join(bots) or "-"}
             raise ValidationError({"bot": ValidationError(message, code="unknown_bot")})
         refuse_new_problems(self, self.pk, self.bot, self.edit or Edit(), previous_bot=stored_bot)
-
-
-# A signal and not save(), which loaddata goes around. It has no sender, so as to hear proxies too.
-@receiver(pre_save)
-def _guard_stored_flow(instance: models.Model, raw: bool, using: str, **kwargs: Any) -> None:
-    if isinstance(instance, Flow) and instance.pk is not None:
-        stored = Flow.objects.using(using).filter(pk=instance.pk).lock()
-        stored.refuse_live_changes(vars(instance))
-        if raw and (other := stored.exclude(slug=instance.slug).first()):
-            message = _("The flow '%s' has the same id. Load the fixture into an empty database.")
-            raise FlowError(message % other)

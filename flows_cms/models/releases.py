@@ -4,8 +4,6 @@ import json
 from typing import Any, ClassVar, NoReturn
 
 from django.db import models
-from django.db.models.signals import pre_save
-from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -75,14 +73,6 @@ class Version(Authored):
     def document(self) -> Document:
         document: Document = json.loads(self.body)
         return document
-
-
-@receiver(pre_save, sender=Version)
-def _guard_against_fixtures(instance: Version, raw: bool, using: str, **kwargs: Any) -> None:
-    """``loaddata`` goes around ``save()``. It may repeat a version, but not replace one."""
-    same = {name: getattr(instance, name) for name in ("flow_id", "number", "digest", "body")}
-    if raw and Version.objects.using(using).filter(pk=instance.pk).exclude(**same).exists():
-        raise FlowError(IMMUTABLE)
 
 
 class LabelQuerySet(PrimaryQuerySet["Label"]):
