@@ -7,10 +7,12 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TextIO
 
 from ..core.manifest import Manifest
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import read_file
+from ..core.terminal import printable
 from ..core.validation import all_problems
 from .answers import LiveProblem, Report
 from .client import FlowClient
@@ -27,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status: int = options.run(options)
     except FlowError as error:
-        print(f"flows-cms: {_printable(str(error))}", file=sys.stderr)
+        _say(f"flows-cms: {error}", sys.stderr)
         return 2
     return status
 
@@ -91,7 +93,7 @@ def _state_writes(entries: list[str]) -> dict[str, list[str]]:
 
 def _report(options: argparse.Namespace) -> int:
     report = asyncio.run(_ask(options))
-    print(_printable(f"Reported bot '{report.bot}' for {', '.join(report.labels)}."))
+    _say(f"Reported bot '{report.bot}' for {', '.join(report.labels)}.")
     _show_live(report)
     # The report is stored either way, and a start-up script should go on to start the bot.
     return 0
@@ -99,9 +101,9 @@ def _report(options: argparse.Namespace) -> int:
 
 def _check(options: argparse.Namespace) -> int:
     report = asyncio.run(_ask(options))
-    print(_printable(f"Checked bot '{report.bot}' on {', '.join(report.labels) or 'no label'}."))
+    _say(f"Checked bot '{report.bot}' on {', '.join(report.labels) or 'no label'}.")
     if report.checked == 0:
-        print("No flow is live there, so nothing could break.")
+        _say("No flow is live there, so nothing could break.")
     _show_live(report)
     return _status(report.problems, options.strict)
 
@@ -144,7 +146,7 @@ def _validate(options: argparse.Namespace) -> int:
 
 
 def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[FlowProblem]:
-    print(_printable(f"Checking {file}"))
+    _say(f"Checking {file}")
     try:
         reading = read_file(file, root=root)
     except ProblemsError as error:
@@ -154,7 +156,7 @@ def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[Fl
             _show(problem, problem.message)
         return error.problems
     for remark in reading.remarks:
-        print(_printable(f"note: {remark}"))
+        _say(f"note: {remark}")
     problems = all_problems(reading.config, manifest)
     for problem in problems:
         _show(problem, f"{reading.locate(problem.path)}: {problem.message}")
@@ -162,18 +164,17 @@ def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[Fl
 
 
 def _show(problem: FlowProblem | LiveProblem, placed_message: str) -> None:
-    print(_printable(f"{problem.severity}: {placed_message} [{problem.code}]"))
+    _say(f"{problem.severity}: {placed_message} [{problem.code}]")
 
 
 def _summarise(problems: Sequence[FlowProblem | LiveProblem]) -> None:
     errors = sum(problem.severity == "error" for problem in problems)
-    print(f"Errors: {errors}. Warnings: {len(problems) - errors}." if problems else "No problems.")
+    _say(f"Errors: {errors}. Warnings: {len(problems) - errors}." if problems else "No problems.")
 
 
 def _status(problems: Sequence[FlowProblem | LiveProblem], strict: bool) -> int:
     return int(any(strict or problem.severity == "error" for problem in problems))
 
 
-def _printable(text: str) -> str:
-    """Names typed by staff must not move a terminal's cursor or forge a line of a CI log."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+def _say(line: str, file: TextIO | None = None) -> None:
+    print(printable(line), file=file)

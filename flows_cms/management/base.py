@@ -1,31 +1,70 @@
 """What the commands share."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
+from io import TextIOWrapper
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, OutputWrapper
+from django.core.management.color import no_style
 from django.db import DatabaseError
 
 from ..core.problems import FlowError, FlowProblem, did_you_mean
+from ..core.terminal import printable
 from ..models import Flow
 
 AUTHOR = "command line"
+LAYOUT = "\n\t"
+
+
+class PrintableOutput(OutputWrapper):
+    """Escapes a message, and only then lets Django colour it."""
+
+    def __init__(self, out: Any) -> None:
+        super().__init__(out)
+        self.exact = out if isinstance(out, OutputWrapper) else OutputWrapper(out)
+
+    def write(  # type: ignore[override]
+        self,
+        msg: str = "",
+        style_func: Callable[[str], str] | None = None,
+        ending: str | None = None,
+    ) -> None:
+        self.exact.write(printable(msg, LAYOUT), style_func, ending)
 
 
 class FlowCommand(BaseCommand):
-    """Shows a refusal as a message, with exit status 1 and no traceback."""
+    """Prints no control character, and shows a refusal as a message with exit status 1."""
+
+    stdout: PrintableOutput
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        if options["no_color"]:
+            self.stderr.style_func = None
+        self.stdout = PrintableOutput(options.pop("stdout", None) or self.stdout)
+        self.stderr = PrintableOutput(options.pop("stderr", None) or self.stderr)
         try:
             return super().execute(*args, **options)
-        except ValidationError as error:
-            raise CommandError(_explained(error)) from error
-        except DatabaseError as error:
-            hint = "If it is new or was just upgraded, run 'manage.py migrate'."
-            raise CommandError(f"The database refused: {error}\n{hint}") from error
-        except (FlowError, OSError, UnicodeError) as error:
-            raise CommandError(str(error)) from error
+        except CommandError as error:
+            error.args = (printable(str(error), LAYOUT),)
+            raise
+        except (ValidationError, DatabaseError, FlowError, OSError, UnicodeError) as error:
+            raise CommandError(printable(_explained(error), LAYOUT)) from error
+
+    def check(self, *args: Any, **options: Any) -> None:
+        # The system checks colour their text before they write it.
+        style, self.style = self.style, no_style()
+        super().check(*args, **options)
+        self.style = style
+
+    def write_file_to_stdout(self, text: str) -> None:
+        """Print a file's text: exactly, unless it is for a terminal."""
+        if isinstance(sys.stdout, TextIOWrapper):
+            # A flow file is UTF-8 whatever the locale.
+            sys.stdout.reconfigure(encoding="utf-8")
+        out = self.stdout if self.stdout.isatty() else self.stdout.exact
+        out.write(text, ending="")
 
     def flow(self, slug: str) -> Flow:
         if flow := Flow.objects.filter(slug=slug).first():
@@ -41,7 +80,12 @@ class FlowCommand(BaseCommand):
             self.remark(problem_line(slug, problem))
 
 
-def _explained(error: ValidationError) -> str:
+def _explained(error: Exception) -> str:
+    if isinstance(error, DatabaseError):
+        hint = "If it is new or was just upgraded, run 'manage.py migrate'."
+        return f"The database refused: {error}\n{hint}"
+    if not isinstance(error, ValidationError):
+        return str(error)
     return "\n".join(
         message if field == NON_FIELD_ERRORS else f"{field}: {message}"
         for field, errors in error.update_error_dict({}).items()
@@ -50,4 +94,4 @@ def _explained(error: ValidationError) -> str:
 
 
 def problem_line(place: str, problem: FlowProblem) -> str:
-    return f"{place}: {problem.severity}: {problem.message} [{problem.code}]"
+    return printable(f"{place}: {problem.severity}: {problem.message} [{problem.code}]")

@@ -1,6 +1,4 @@
 import os
-import sys
-from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 from ...exporting import FORMATS, export
 from ...models import Flow
 from ..base import FlowCommand
+from ..files import write_files
 
 
 class Command(FlowCommand):
@@ -37,17 +36,13 @@ class Command(FlowCommand):
         else:
             flows = self._all(options["bot"], at)
         texts = {flow.slug: export(flow, at=at, format=format) for flow in flows}
-        if output and (options["all"] or str(options["output"]).endswith(("/", os.sep))):
-            output.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            if output is None:
-                if isinstance(sys.stdout, TextIOWrapper):
-                    # Redirected output is a flow file, which is UTF-8 whatever the locale.
-                    sys.stdout.reconfigure(encoding="utf-8")
-                self.stdout.write(text, ending="")
-            else:
-                path = _file_in(output, name, format) if output.is_dir() else output
-                path.write_bytes(text.encode())
+        if output is None:
+            self.write_file_to_stdout(texts[flows[0].slug])
+        elif options["all"] or str(options["output"]).endswith(("/", os.sep)) or output.is_dir():
+            files = {_file_in(output, name, format): text for name, text in texts.items()}
+            write_files(files, make_folders=True)
+        else:
+            write_files({output: texts[flows[0].slug]}, make_folders=False)
 
     def _all(self, bot: str | None, at: str | None) -> list[Flow]:
         flows = Flow.objects.filter(bot=bot) if bot else Flow.objects.all()
@@ -60,5 +55,4 @@ def _file_in(folder: Path, slug: str, format: str) -> Path:
     if slug.lower() == "flow":
         # An import names a flow.yaml after its folder.
         folder /= slug
-        folder.mkdir(exist_ok=True)
     return folder / f"{slug}.{format}"

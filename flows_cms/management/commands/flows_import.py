@@ -103,7 +103,7 @@ class Command(FlowCommand):
 
     def _progress(self, text: str) -> None:
         if self.stderr.isatty():
-            self.stderr.write(f"\r\x1b[K{text}", str, ending="")
+            self.stderr.write(text, "\r\x1b[K{}".format, ending="")
             self.stderr.flush()
 
 
