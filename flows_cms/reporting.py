@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
 from .core.format.parts import FlowDraft
 from .core.manifest import Manifest
 from .core.problems import FlowProblem, did_you_mean
@@ -12,10 +14,27 @@ from .models import Action, ApiKey, Function, Label, Report, Version
 
 VERSIONS_PER_BATCH = 100
 
+PINNED = "pinned"
+"""Stands in place of a label for a version that a bot asks for by its number."""
 
-class LiveProblem(NamedTuple):
-    label: Label
-    problem: FlowProblem
+
+class LiveVersion(NamedTuple):
+    """A version that a bot runs. ``body`` is None for a pinned one that the CMS does not serve."""
+
+    slug: str
+    label: str
+    number: int
+    body: str | None
+
+    def problems(self, manifest: Manifest) -> list[FlowProblem]:
+        """What a bot with this manifest would find in it."""
+        if self.body is not None:
+            return version_problems(self.body, manifest)
+        message = _(
+            "The bot pins version %(number)d of '%(slug)s', which was withdrawn or never "
+            "published. Pin another version, or publish this one."
+        )
+        return [FlowProblem("not_published", message % self._asdict())]
 
 
 def save_report(key: ApiKey, manifest: Manifest) -> None:
@@ -31,10 +50,12 @@ def save_report(key: ApiKey, manifest: Manifest) -> None:
     )
 
 
-def live_labels(bot: str, label: str | None = None) -> list[Label]:
-    """The labels of a bot's flows, with their flows and versions."""
-    labels = Label.objects.filter(flow__bot=bot).select_related("flow", "version")
-    return list((labels.filter(name=label) if label else labels).order_by("flow__slug", "name"))
+def live_versions(bot: str, label: str) -> list[LiveVersion]:
+    """What is live for a bot on ``label`` or, if that is empty, on any label."""
+    labels = Label.objects.filter(flow__bot=bot).order_by("flow__slug", "name")
+    columns = ("flow__slug", "name", "version__number", "version__body")
+    rows = (labels.filter(name=label) if label else labels).values_list(*columns)
+    return [LiveVersion(*row) for row in rows]
 
 
 def mistaken_label(bot: str, label: str) -> str:
@@ -42,15 +63,6 @@ def mistaken_label(bot: str, label: str) -> str:
     known = set(Label.objects.filter(flow__bot=bot).values_list("name", flat=True))
     known |= set(ApiKey.objects.active().filter(bot=bot).values_list("reports", flat=True))
     return "" if label in known else did_you_mean(label, sorted(known))
-
-
-def live_problems(labels: list[Label], manifest: Manifest) -> list[LiveProblem]:
-    """What a bot with this manifest would find in the versions that are live."""
-    return [
-        LiveProblem(label, problem)
-        for label in labels
-        for problem in version_problems(label.version.body, manifest)
-    ]
 
 
 def handler_users(bot: str, statuses: Iterable[Status]) -> dict[str, set[int]]:

@@ -70,6 +70,7 @@ def test_each_move_holds_on_the_next_request(api, flow):
     assert api.get(URL).content == first.content
     unpublish(flow)
     assert error(api.get(URL, headers=cached)) == (404, "not_found")
+    assert api.get(URL).json()["reason"] == "not_published"
 
 
 def test_unpublishing_withdraws_pinned_versions_until_they_are_published_again(api, flow):
@@ -131,6 +132,7 @@ def test_every_guarded_address_needs_a_key(api, header):
     ]:
         response = Client().generic(method, url, headers={"Authorization": header})
         assert error(response) == (401, "unauthorized")
+        assert response.json()["reason"] == "unknown_key"
         assert response["WWW-Authenticate"] == "Bearer"
 
 
@@ -141,7 +143,9 @@ def test_an_admin_session_is_not_a_key(api, admin_client):
 def test_a_revoked_key_stops_at_once(api):
     assert api.get(URL).status_code == 200
     ApiKey.objects.revoke()
-    assert api.get(URL).status_code == api.get("/api/flows/").status_code == 401
+    for url in (URL, URL + "?version=1", "/api/flows/missing/", "/api/flows/"):
+        assert error(response := api.get(url)) == (401, "unauthorized")
+        assert response.json()["reason"] == "revoked_key"
 
 
 @pytest.mark.parametrize("query", ["", "?version=1"])
@@ -244,6 +248,30 @@ def test_a_check_covers_the_labels_asked_for_and_stores_nothing(api, flow):
     assert broken(staging, "?label=production") == ["production"]
     assert broken(connect("stranger", bot="other")) == []
     assert not Report.objects.exists()
+
+
+def test_a_check_covers_pinned_versions_that_no_label_is_on(api, flow):
+    body = shop_manifest(without=["place_order"]).model_dump_json()
+
+    def check(query, client=api):
+        return client.post("/api/manifest/check/?" + query, body, "application/json")
+
+    def found(*arguments):
+        answer = check(*arguments).json()
+        return answer["checked"], [
+            (p["label"], p["version"], p["code"]) for p in answer["problems"]
+        ]
+
+    reword(flow, "Second")
+    publish(flow)
+    live = ("production", 2, "missing_tool")
+    assert found("") == found("pin=orders:2") == (1, [live])
+    assert found("pin=orders:1&pin=orders:1") == (2, [live, ("pinned", 1, "missing_tool")])
+    assert found("pin=orders:3") == (2, [live, ("pinned", 3, "not_published")])
+    stranger = connect("stranger", bot="other")
+    assert found("pin=orders:1", stranger) == (1, [("pinned", 1, "not_published")])
+    for pin in ("", "orders", "orders:x", "a%00:1"):
+        assert error(check(f"pin={pin}")) == (400, "bad_request")
 
 
 def test_a_check_of_a_misspelt_label_does_not_pass(api):

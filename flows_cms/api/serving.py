@@ -14,11 +14,12 @@ from ..models.bots import key_digest
 # The database decides every time, so a rollback or revocation holds at once in every worker.
 # It leaves the body out when this process already has it.
 _QUERY = """
-    SELECT v.number, v.digest, CASE WHEN v.digest = %s THEN NULL ELSE v.body END
+    SELECT k.revoked_at IS NOT NULL, v.number, v.digest,
+        CASE WHEN v.digest = %s THEN NULL ELSE v.body END
     FROM flows_cms_apikey k
-    LEFT JOIN flows_cms_flow f ON f.slug = %s AND f.bot = k.bot
+    LEFT JOIN flows_cms_flow f ON f.slug = %s AND f.bot = k.bot AND k.revoked_at IS NULL
     {}
-    WHERE k.digest = %s AND k.revoked_at IS NULL
+    WHERE k.digest = %s
 """
 _BY_LABEL = _QUERY.format("""
     LEFT JOIN flows_cms_label l ON l.flow_id = f.id AND l.name = %s
@@ -38,8 +39,11 @@ _BY_NUMBER = _QUERY.format("""
 """)
 
 
-class UnknownKey(Exception):
-    pass
+class BadKey(Exception):
+    """The key was revoked, or else this database has never seen it."""
+
+    def __init__(self, *, revoked: bool) -> None:
+        self.revoked = revoked
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,9 @@ def fetch(key: str, slug: str, at: str | int) -> tuple[int, Body] | None:
             [held.digest if held else "", slug, at, key_digest(key)],
         )
         row = cursor.fetchone()
-    if row is None:
-        raise UnknownKey
-    number, digest, text = row
+    if row is None or row[0]:
+        raise BadKey(revoked=row is not None)
+    _revoked, number, digest, text = row
     if text is not None:
         body = Body(digest, text.encode())
         return number, _bodies.put((slug, at), body, 2 * len(body.plain))

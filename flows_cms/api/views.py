@@ -28,8 +28,13 @@ _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))")
 
 
 class Refused(Exception):
-    def __init__(self, status: int, code: str, message: str, **headers: str) -> None:
-        self.response = JsonResponse({"error": code, "message": message}, status=status)
+    """``reason`` is what lets a bot tell the CMS's own word from a proxy's, and act on it."""
+
+    def __init__(
+        self, status: int, code: str, message: str, reason: str = "", **headers: str
+    ) -> None:
+        body = {"error": code, "message": message} | ({"reason": reason} if reason else {})
+        self.response = JsonResponse(body, status=status)
         for name, value in {"Cache-Control": "no-store", **headers}.items():
             self.response[name.replace("_", "-")] = value
 
@@ -47,6 +52,8 @@ def endpoint(*methods: str) -> Callable[[View], View]:
                 return view(request, **kwargs)
             except Refused as refused:
                 return refused.response
+            except serving.BadKey as key:
+                return _unauthorized(key).response
 
         return login_not_required(transaction.non_atomic_requests(csrf_exempt(answer)))
 
@@ -55,13 +62,11 @@ def endpoint(*methods: str) -> Callable[[View], View]:
 
 @endpoint("GET", "HEAD")
 def flow(request: HttpRequest, slug: str) -> HttpResponse:
-    try:
-        found = serving.fetch(_secret(request), slug if _SLUG.fullmatch(slug) else "", _at(request))
-    except serving.UnknownKey:
-        raise _unauthorized() from None
+    found = serving.fetch(_secret(request), slug if _SLUG.fullmatch(slug) else "", _at(request))
     if found is None:
         # The same words for another bot's flow as for one that does not exist.
-        raise Refused(404, "not_found", "This key has no such flow, label or version to read.")
+        message = "This key has no such flow, label or version to read."
+        raise Refused(404, "not_found", message, "not_published")
     number, body = found
     etag = f'"{number}-{body.digest[:32]}"'
     response: HttpResponse
@@ -99,9 +104,9 @@ def report(request: HttpRequest) -> HttpResponse:
         raise Refused(403, "forbidden", "This key only reads. Make one with --reports LABEL.")
     if _label(request) not in (None, key.reports):
         raise Refused(403, "forbidden", f"This key reports only for '{key.reports}'.")
-    manifest = _manifest(request)
+    manifest, pinned = _manifest(request), _pinned(request)
     reporting.save_report(key, manifest)
-    return _verdict(key.bot, key.reports, manifest)
+    return _verdict(key.bot, key.reports, pinned, manifest)
 
 
 @endpoint("POST")
@@ -111,7 +116,7 @@ def check(request: HttpRequest) -> HttpResponse:
     if label and (meant := reporting.mistaken_label(key.bot, label)):
         # Checking no flows would pass, and a bot's CI would stay green for good.
         raise Refused(404, "not_found", f"Nothing is live on '{label}'.{meant}")
-    return _verdict(key.bot, label or key.reports, _manifest(request))
+    return _verdict(key.bot, label or key.reports, _pinned(request), _manifest(request))
 
 
 @endpoint("GET", "HEAD")
@@ -119,33 +124,42 @@ def schema(request: HttpRequest) -> HttpResponse:
     return JsonResponse(FlowConfig.model_json_schema())
 
 
-def _verdict(bot: str, label: str, manifest: Manifest) -> HttpResponse:
-    labels = reporting.live_labels(bot, label)
+def _verdict(
+    bot: str, label: str, pinned: list[reporting.LiveVersion], manifest: Manifest
+) -> HttpResponse:
+    labelled = reporting.live_versions(bot, label)
+    covered = {(live.slug, live.number) for live in labelled}
+    versions = labelled + [pin for pin in pinned if (pin.slug, pin.number) not in covered]
     problems = [
-        {"flow": live.flow.slug, "label": live.name, "version": live.version.number}
-        | problem.as_json()
-        for live, problem in reporting.live_problems(labels, manifest)
+        {"flow": live.slug, "label": live.label, "version": live.number} | problem.as_json()
+        for live in versions
+        for problem in live.problems(manifest)
     ]
-    names = [label] if label else sorted({live.name for live in labels})
-    return JsonResponse({"bot": bot, "labels": names, "checked": len(labels), "problems": problems})
+    names = [label] if label else sorted({live.label for live in labelled})
+    verdict = {"bot": bot, "labels": names, "checked": len(versions), "problems": problems}
+    return JsonResponse(verdict)
 
 
-def _unauthorized() -> Refused:
-    message = "Send a key that has not been revoked, as 'Authorization: Bearer KEY'."
-    return Refused(401, "unauthorized", message, WWW_Authenticate="Bearer")
+def _unauthorized(key: serving.BadKey) -> Refused:
+    if key.revoked:
+        reason, message = "revoked_key", "This key has been revoked. Make a new one."
+    else:
+        reason, message = "unknown_key", "Send a key of this CMS, as 'Authorization: Bearer KEY'."
+    return Refused(401, "unauthorized", message, reason, WWW_Authenticate="Bearer")
 
 
 def _secret(request: HttpRequest) -> str:
     scheme, _, secret = str(request.META.get("HTTP_AUTHORIZATION", "")).partition(" ")
     if scheme.lower() != "bearer" or not secret.isascii():
-        raise _unauthorized()
+        raise serving.BadKey(revoked=False)
     return secret.strip()
 
 
 def _key(request: HttpRequest) -> ApiKey:
-    if key := ApiKey.objects.active().filter(digest=key_digest(_secret(request))).first():
-        return key
-    raise _unauthorized()
+    key = ApiKey.objects.filter(digest=key_digest(_secret(request))).first()
+    if key is None or key.revoked_at:
+        raise serving.BadKey(revoked=key is not None)
+    return key
 
 
 def _label(request: HttpRequest) -> str | None:
@@ -165,6 +179,19 @@ def _at(request: HttpRequest) -> str | int:
     if label or not _NUMBER.fullmatch(number):
         raise Refused(400, "bad_request", "Give either ?label=NAME or ?version=NUMBER.")
     return int(number)
+
+
+def _pinned(request: HttpRequest) -> list[reporting.LiveVersion]:
+    """The versions that ``?pin=SLUG:NUMBER`` names, each as a fetch would find it."""
+    pinned = []
+    for pin in dict.fromkeys(request.GET.getlist("pin")):
+        slug, _, number = pin.partition(":")
+        if not (_SLUG.fullmatch(slug) and _NUMBER.fullmatch(number)):
+            raise Refused(400, "bad_request", "Give each pinned version as ?pin=SLUG:NUMBER.")
+        found = serving.fetch(_secret(request), slug, int(number))
+        body = found[1].plain.decode() if found else None
+        pinned.append(reporting.LiveVersion(slug, reporting.PINNED, int(number), body))
+    return pinned
 
 
 def _manifest(request: HttpRequest) -> Manifest:

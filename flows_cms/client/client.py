@@ -1,28 +1,41 @@
 """``FlowClient``: fetches flows so that an outage of the CMS never drops a call.
 
+``choosing`` decides what a call gets, ``fetching`` asks the CMS, ``copies`` keeps its answers and
+``hangs`` knows when not to wait for it. All of them run in one ``background`` thread.
+
 Many bots start a process for each call, so what a fetch does not need is imported where it is used.
 """
 
 import asyncio
-import json
 import logging
 import os
 import re
+import weakref
 from collections.abc import Iterable, Mapping
-from http import HTTPStatus
+from copy import copy
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from time import perf_counter_ns
+from typing import TYPE_CHECKING, Self
 
 from .answers import FetchedFlow, Report
-from .copies import Copies, Copy
-from .errors import WITHDRAWN, ClientError, RefusedError, UnavailableError
+from .background import Background
+from .choosing import Chooser
+from .copies import Copies
+from .errors import ClientError
+from .fetching import Fetcher, Selection
+from .folder import CacheFolder
+from .hangs import HangWatch
+
+if TYPE_CHECKING:
+    from ..core.manifest import Manifest
+    from .connection import Connection
 
 logger = logging.getLogger("flows_cms.client")
 
 
 class FlowClient:
-    """A bot's connection to the CMS, for use in one event loop.
+    """A bot's connection to the CMS, for use from any thread or event loop.
 
     ``url`` is where ``flows_cms.urls`` is mounted. ``timeout`` is the longest that ``get`` waits,
     in seconds.
@@ -42,11 +55,13 @@ class FlowClient:
             raise ClientError(
                 "The client needs aiohttp: install django-flows-cms[client]."
             ) from error
-        self._connection = Connection(url, key)
+        self._unopened = Connection(url, key)
         self._timeout = timeout
         folder = Path(cache_dir).expanduser().absolute() if cache_dir else None
-        self._copies = Copies(folder, owner=f"{self._connection.url} {key.strip()}")
-        self._fetches: dict[str, asyncio.Task[FetchedFlow]] = {}
+        self._folder = CacheFolder(folder, owner=f"{self._unopened.url} {key.strip()}")
+        self._copies = Copies(self._folder)
+        self._pins: set[tuple[str, int]] = set()
+        self._workers: dict[int, _Worker] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -55,10 +70,9 @@ class FlowClient:
         await self.close()
 
     async def close(self) -> None:
-        """Lets fetches that are under way finish, then closes the connection."""
-        if self._fetches:
-            await asyncio.wait(list(self._fetches.values()))
-        await self._connection.close()
+        """Lets the fetches of calls finish, then stops probing and closes the connection."""
+        if worker := self._workers.get(os.getpid()):
+            await worker.background.run(worker.close())
 
     async def get(
         self,
@@ -73,47 +87,19 @@ class FlowClient:
         In an outage it is the last good copy or the ``fallback`` file, marked stale, and with
         neither it raises ``UnavailableError``. A refusal raises ``RefusedError``.
         """
+        began = perf_counter_ns()
         if not re.fullmatch(r"[-\w]+", slug):
             raise ClientError(f"{slug!r} is not a flow's slug: use letters, digits, - and _.")
-        selector, value = ("label", label) if version is None else ("version", str(version))
-        name = f"flow '{slug}' ({selector} {value})"
-        if name not in self._fetches:
-            self._fetches[name] = asyncio.create_task(self._share(name, slug, {selector: value}))
-        try:
-            # One caller hanging up must not cancel the request that others are waiting for.
-            return await asyncio.shield(self._fetches[name])
-        except UnavailableError as outage:
-            return _fall_back(name, fallback, outage)
-
-    async def _share(self, name: str, slug: str, query: dict[str, str]) -> FetchedFlow:
-        try:
-            fresh = await self._revalidate(slug, query, self._copies.get(name))
-        except UnavailableError as outage:
-            if (copy := self._copies.get(name)) is None:
-                raise
-            logger.warning("%s Using the last good copy of %s, v%s.", outage, name, copy.version)
-            return FetchedFlow(text=copy.text, version=copy.version, stale=True)
-        except RefusedError as refusal:
-            if refusal.status in WITHDRAWN:
-                self._copies.drop(name)
-            raise
-        finally:
-            del self._fetches[name]
-        self._copies.keep(name, fresh)
-        return FetchedFlow(text=fresh.text, version=fresh.version)
-
-    async def _revalidate(self, slug: str, query: dict[str, str], copy: Copy | None) -> Copy:
-        headers = {"If-None-Match": copy.etag} if copy and copy.etag else {}
-        response = await self._connection.request(
-            "GET", f"flows/{slug}/", query=query, headers=headers, timeout=self._timeout
-        )
-        number = response.headers.get("X-Flow-Version", "")
-        version = int(number) if re.fullmatch("[0-9]{1,18}", number) else None
-        if response.status == HTTPStatus.NOT_MODIFIED and copy:
-            return copy._replace(version=version or copy.version)
-        if (text := _flow_text(response.body)) is None:
-            raise self._connection.unavailable("sent something that is not a flow")
-        return Copy(text, version, response.headers.get("ETag"))
+        at = ("label", label) if version is None else ("version", str(version))
+        file = None if fallback is None else Path(fallback)
+        # Lets calls that were started together all begin, so that they share a request.
+        await asyncio.sleep(0)
+        worker = self._worker()
+        choice = worker.chooser.get(Selection(slug, *at), file, began)
+        fetched = await worker.background.run(choice)
+        if version is not None:
+            self._pins.add((slug, version))
+        return fetched
 
     async def report(
         self,
@@ -123,12 +109,19 @@ class FlowClient:
         action_types: Iterable[str] = (),
         state_writes: Mapping[str, Iterable[str]] | None = None,
         label: str | None = None,
+        pins: Iterable[tuple[str, int]] = (),
     ) -> Report:
-        """Tells the CMS what this bot offers. It is stored even if it breaks live flows."""
-        from .reporting import local_manifest, send_manifest
+        """Tells the CMS what this bot offers. It is stored even if it breaks live flows.
+
+        Whether or not the CMS hears it, ``get`` then prefers versions that these handlers can run.
+        """
+        from .reporting import local_manifest
+        from .toolset import Toolset
 
         manifest = local_manifest(handlers, session_facts, action_types, state_writes)
-        report = await send_manifest(self._connection, "PUT", "manifest/", manifest, label)
+        worker = self._worker()
+        await worker.background.run(worker.chooser.learn(Toolset(manifest)))
+        report = await self._send("PUT", "manifest/", manifest, label, pins)
         for problem in report.errors:
             logger.error(
                 "This bot breaks flow '%s' (%s): %s", problem.flow, problem.label, problem.message
@@ -143,39 +136,54 @@ class FlowClient:
         action_types: Iterable[str] = (),
         state_writes: Mapping[str, Iterable[str]] | None = None,
         label: str | None = None,
+        pins: Iterable[tuple[str, int]] = (),
     ) -> Report:
-        """Asks which live flows these handlers would break, and stores nothing."""
-        from .reporting import local_manifest, send_manifest
+        """Asks which live flows and pinned versions these handlers would break. Stores nothing."""
+        from .reporting import local_manifest
 
         manifest = local_manifest(handlers, session_facts, action_types, state_writes)
-        return await send_manifest(self._connection, "POST", "manifest/check/", manifest, label)
+        return await self._send("POST", "manifest/check/", manifest, label, pins)
+
+    async def _send(
+        self,
+        method: str,
+        path: str,
+        manifest: "Manifest",
+        label: str | None,
+        pins: Iterable[tuple[str, int]],
+    ) -> Report:
+        from .reporting import send_manifest
+
+        query = [] if label is None else [("label", label)]
+        query += sorted(("pin", f"{slug}:{number}") for slug, number in self._pins.union(pins))
+        worker = self._worker()
+        sending = send_manifest(worker.connection, method, path, manifest, query)
+        return await worker.background.run(sending)
+
+    def _worker(self) -> "_Worker":
+        """This process's. A forked child needs its own thread and sockets."""
+        if (process := os.getpid()) not in self._workers:
+            worker = _Worker(copy(self._unopened), self._folder, self._copies, self._timeout)
+            for parent in list(self._workers.values()):
+                worker.chooser.toolset = parent.chooser.toolset
+            weakref.finalize(self, worker.background.stop)
+            self._workers.setdefault(process, worker)
+        return self._workers[process]
 
 
-def _flow_text(body: bytes) -> str | None:
-    """The body as text, if it is a flow. Only its outline is checked: the CMS may be newer."""
-    try:
-        document = json.loads(text := body.decode())
-    except (ValueError, RecursionError):
-        return None
-    match document:
-        case {"initial_node": str(start), "nodes": dict(nodes)} if isinstance(
-            nodes.get(start), dict
-        ):
-            return text
-    return None
+class _Worker:
+    """The parts that run in one process's background thread."""
 
+    def __init__(
+        self, connection: "Connection", folder: CacheFolder, copies: Copies, timeout: float
+    ) -> None:
+        self.connection = connection
+        self._hangs = HangWatch(folder)
+        self._fetcher = Fetcher(connection, copies, self._hangs, timeout)
+        self.chooser = Chooser(self._fetcher, copies, self._hangs)
+        self.background = Background(self.close)
 
-def _fall_back(name: str, file: str | PathLike[str] | None, outage: ClientError) -> FetchedFlow:
-    lack = f"{outage} There is no earlier copy of {name}"
-    if file is None:
-        raise UnavailableError(f"{lack}, and no fallback file.") from None
-    from ..core.reading import ReadError, read_file
-
-    try:
-        text = _flow_text(Path(file).read_bytes())
-        # The bot's own file, so it may include any other.
-        text = text or json.dumps(read_file(Path(file), root=os.sep).config.document())
-    except (OSError, ReadError) as error:
-        raise UnavailableError(f"{lack}, and the fallback {file} is unusable: {error}") from error
-    logger.warning("%s Using the fallback file %s for %s.", outage, file, name)
-    return FetchedFlow(text=text, version=None, stale=True)
+    async def close(self) -> None:
+        await self._fetcher.finish()
+        self._hangs.stop_probing()
+        await self.connection.close()

@@ -2,16 +2,20 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
-from .errors import WITHDRAWN, ClientError, RefusedError, UnavailableError
+from .errors import ClientError, NoAnswerError, RefusedError, UnavailableError
 
 _TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+
+Query = Mapping[str, str] | Sequence[tuple[str, str]]
 
 
 class Response(NamedTuple):
@@ -31,11 +35,16 @@ class Connection:
         if not (self._key and self._key.isascii() and self._key.isprintable()):
             raise ClientError("The key is empty or damaged. Make one with 'manage.py flows_key'.")
         self.url = url.rstrip("/") + "/"
+        self._proxy = _proxy_for(self.url)
         self._session: aiohttp.ClientSession | None = None
+        self._requests = 0
+        self._closing = False
 
     async def close(self) -> None:
-        session, self._session = self._session, None
-        if session:
+        """Closes now, or else when the requests under way end. A later request opens it again."""
+        self._closing = self._requests > 0
+        if self._session and not self._closing:
+            session, self._session = self._session, None
             await session.close()
 
     async def request(
@@ -43,58 +52,84 @@ class Connection:
         method: str,
         path: str,
         *,
-        query: Mapping[str, str],
+        query: Query,
         headers: Mapping[str, str],
         timeout: float,
         body: bytes | None = None,
     ) -> Response:
-        """A 200 or a 304. Anything else raises ``RefusedError`` or ``UnavailableError``."""
+        """A 200 or a 304. A 4xx in the CMS's JSON is a ``RefusedError``, and the rest an outage."""
         if self._session is None:
             self._session = aiohttp.ClientSession(
-                headers={"Authorization": f"Bearer {self._key}"},
-                cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(),
+                cookie_jar=aiohttp.DummyCookieJar(), timeout=aiohttp.ClientTimeout()
             )
-        # A redirect is never followed: it could take the key, or the call, to another host.
         sending = self._session.request(
-            method, self.url + path, params=query, headers=headers, data=body, allow_redirects=False
+            method,
+            self.url + path,
+            params=query,
+            # Not among the session's own headers, which aiohttp also sends to a proxy.
+            headers={"Authorization": f"Bearer {self._key}", **headers},
+            data=body,
+            proxy=self._proxy,
+            # A redirect could take the key, or the call, to another host.
+            allow_redirects=False,
         )
+        failure: ClientError
+        self._requests += 1
         try:
             async with asyncio.timeout(timeout), sending as answer:
                 response = Response(answer.status, answer.headers, await answer.read())
         except TimeoutError:
-            reason = f"did not answer within {timeout:g} s"
-        except (aiohttp.ClientError, OSError) as error:
-            reason = f"could not be reached ({type(error).__name__}: {self._quote(error)})"
+            failure = NoAnswerError(f"The CMS at {self.url} did not answer within {timeout:g} s.")
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            details = f"{type(error).__name__}: {self._quote(error)}"
+            failure = self.unavailable(f"could not be reached ({details})")
         else:
             if response.status in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED):
                 return response
-            if 400 <= response.status < 500 and response.status not in _TRY_LATER:
-                refusal = self._refusal(path, response)
-                # With no code it is the page of a proxy or a misconfigured site, not the CMS's.
-                if refusal.code or response.status in WITHDRAWN:
-                    raise refusal
-            reason = f"answered {response.status}"
-            if location := response.headers.get("Location"):
-                reason += f", a redirect to {self._quote(location)} that is not followed"
+            failure = self._refusal(path, response) or self._outage(response)
+        finally:
+            self._requests -= 1
+            if self._closing:
+                await self.close()
         # Raised out here so that it has no context: aiohttp's errors carry the request's headers.
-        raise self.unavailable(reason)
+        raise failure
 
     def unavailable(self, reason: str) -> UnavailableError:
         return UnavailableError(f"The CMS at {self.url} {reason}.")
 
-    def _refusal(self, path: str, response: Response) -> RefusedError:
+    def _refusal(self, path: str, response: Response) -> RefusedError | None:
+        if not 400 <= response.status < 500 or response.status in _TRY_LATER:
+            return None
         try:
             details = json.loads(response.body)
-            code, reason = self._quote(details["error"]), self._quote(details["message"])
+            code, words = self._quote(details["error"]), self._quote(details["message"])
         except (ValueError, LookupError, TypeError, RecursionError):
-            code, reason = None, "It gave no reason. Is the URL where flows_cms.urls is mounted?"
-        message = f"The CMS answered {response.status} for {self.url}{path}: {reason}"
-        return RefusedError(message, response.status, code)
+            return None
+        message = f"The CMS answered {response.status} for {self.url}{path}: {words}"
+        reason = self._quote(details["reason"]) if "reason" in details else None
+        return RefusedError(message, response.status, code, reason)
+
+    def _outage(self, response: Response) -> UnavailableError:
+        reason = f"answered {response.status}"
+        if location := response.headers.get("Location"):
+            reason += f", a redirect to {self._quote(location)} that is not followed"
+        elif response.status == HTTPStatus.NOT_FOUND:
+            reason += ". Either it is down, or flows_cms.urls is not mounted at this URL"
+        return self.unavailable(reason)
 
     def _quote(self, foreign: object) -> str:
-        """Someone else's words, fit for one line of a log."""
-        return " ".join(str(foreign).replace(self._key, "[key]").split())[:500]
+        """Someone else's words, fit for one line of a log, without the key or a proxy's login."""
+        text = re.sub(r"//\S*@", "//", str(foreign).replace(self._key, "[key]")[:2000])
+        return " ".join(text.split())[:500]
+
+
+def _proxy_for(url: str) -> str | None:
+    # aiohttp's own trust_env also reads ~/.netrc, where an entry for the host fails every request.
+    parts = urlsplit(url)
+    proxy = getproxies().get(parts.scheme)
+    if not proxy or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _is_plain_url(url: str) -> bool:

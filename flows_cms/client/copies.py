@@ -1,4 +1,8 @@
-"""The last good copy of each flow, in memory and, if asked, on disk."""
+"""The last good copy of each flow, in memory and in ``cache_dir``.
+
+Answers can arrive out of order, and from several processes. So each carries the time at which it
+was asked for, and the one that was asked for last wins, be it a flow or a withdrawal.
+"""
 
 import json
 import logging
@@ -9,99 +13,149 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from .folder import CacheFolder, Mark, credible, make_folder, set_time
+
 logger = logging.getLogger("flows_cms.client")
 
 
 class Copy(NamedTuple):
     text: str
-    version: int | None
-    etag: str | None
+    version: int | None = None
+    etag: str | None = None
+    asked: int = 0
+    """When the last request that confirmed it was sent."""
 
 
 class Copies:
     """Trouble with the disk is logged and never raised, since a call matters more than a cache.
 
-    ``owner`` keeps apart the files of clients that may not read each other's flows.
+    ``name`` says which flow is meant. With ``tools``, the fingerprint of a bot's tools, it is the
+    last version of that flow which those tools can run.
     """
 
-    def __init__(self, folder: Path | None, owner: str) -> None:
+    def __init__(self, folder: CacheFolder) -> None:
         self._folder = folder
-        self._owner = sha256(owner.encode(errors="replace")).hexdigest()
-        self._memory: dict[str, Copy] = {}
-        self._stamps: dict[str, tuple[int, ...]] = {}
-        """How each file looked when this client last read or wrote it."""
+        self._revoked = Mark(folder, "revoked")
+        self._withdrawn: dict[str, Mark] = {}
+        self._holders: dict[tuple[str, str], _Holder] = {}
 
-        self._saved: set[str] = set()
-        """The names whose file, as last seen, holds the copy that is in memory."""
+    def names(self) -> set[str]:
+        """The flows that this client has been asked for."""
+        return {name for name, _tools in self._holders}
 
-    def get(self, name: str) -> Copy | None:
-        """The copy in memory, unless another process has saved one since."""
-        if path := self._path(name):
-            try:
-                self._read_if_changed(name, path)
-            except (OSError, ValueError, TypeError):
-                self._saved.discard(name)
-        return self._memory.get(name)
+    def get(self, name: str, tools: str = "") -> Copy | None:
+        holder = self._holder(name, tools)
+        if (copy := holder.get()) and copy.asked < self._refused_at(name):
+            holder.drop()
+            return None
+        return copy
 
-    def _read_if_changed(self, name: str, path: Path) -> None:
-        with path.open("rb") as file:
-            stamp = _stamp(os.fstat(file.fileno()))
-            if stamp != self._stamps.get(name):
-                self._stamps[name] = stamp
-                checksum, _, content = file.read().partition(b"\n")
-                if checksum != _checksum(path, content):
-                    raise ValueError("damaged")
-                self._memory[name] = Copy(*json.loads(content))
-                self._saved.add(name)
+    def keep(self, name: str, copy: Copy, tools: str = "") -> None:
+        if copy.asked >= self._refused_at(name):
+            self._holder(name, tools).keep(copy)
 
-    def keep(self, name: str, copy: Copy) -> None:
-        unchanged = self.get(name) == copy and name in self._saved
-        self._memory[name] = copy
-        if unchanged or not (path := self._path(name)):
+    def withdraw(self, name: str, asked: int) -> None:
+        """Stop serving one flow, in every process."""
+        self._withdrawal(name).set(asked)
+        self._drop_refused()
+
+    def revoke(self, asked: int) -> None:
+        """Stop serving all flows, in every process."""
+        self._revoked.set(asked)
+        self._drop_refused()
+
+    def _drop_refused(self) -> None:
+        for name, tools in self._holders:
+            self.get(name, tools)
+
+    def _refused_at(self, name: str) -> int:
+        return max(self._revoked.time(), self._withdrawal(name).time())
+
+    def _withdrawal(self, name: str) -> Mark:
+        if name not in self._withdrawn:
+            self._withdrawn[name] = Mark(self._folder, f"withdrawn {name}")
+        return self._withdrawn[name]
+
+    def _holder(self, name: str, tools: str) -> "_Holder":
+        if (name, tools) not in self._holders:
+            self._holders[name, tools] = _Holder(name, self._folder.path(name + tools, ".flow"))
+        return self._holders[name, tools]
+
+
+class _Holder:
+    """One copy and its file, which has a checksum on its first line and ``asked`` as its time."""
+
+    def __init__(self, name: str, path: Path | None) -> None:
+        self._name, self._path = name, path
+        self._memory: Copy | None = None
+        self._last_seen: tuple[bytes, int, Copy] | None = None
+        """The file's checksum, size and content, which save parsing it for each call."""
+
+    def get(self) -> Copy | None:
+        self._catch_up()
+        return self._memory
+
+    def keep(self, copy: Copy) -> None:
+        saved = self._catch_up()
+        if self._memory and credible(self._memory.asked) > copy.asked:
+            return
+        self._memory = copy
+        if self._path is None or saved == copy:
             return
         try:
-            self._stamps[name] = _write(path, json.dumps(copy).encode())
-            self._saved.add(name)
+            if saved and saved._replace(asked=copy.asked) == copy:
+                set_time(self._path, copy.asked)
+            else:
+                self._write(self._path, copy)
         except OSError as error:
-            logger.warning("A copy of %s could not be saved in %s: %s", name, self._folder, error)
-            # Whatever is there is older, and must not come back in an outage.
-            self._saved.discard(name)
-            with suppress(OSError):
-                path.unlink()
+            folder = self._path.parent
+            logger.warning("A copy of %s could not be saved in %s: %s", self._name, folder, error)
 
-    def drop(self, name: str) -> None:
-        self._memory.pop(name, None)
-        if path := self._path(name):
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                logger.warning("The withdrawn copy of %s could not be deleted: %s", name, error)
+    def drop(self) -> None:
+        self._memory = self._last_seen = None
+        try:
+            if self._path:
+                self._path.unlink(missing_ok=True)
+        except OSError as error:
+            logger.warning("The withdrawn copy of %s could not be deleted: %s", self._name, error)
 
-    def _path(self, name: str) -> Path | None:
-        if self._folder is None:
+    def _catch_up(self) -> Copy | None:
+        """What the file holds. It replaces the copy in memory if it is the later of the two."""
+        try:
+            saved = self._read(self._path) if self._path else None
+        except (OSError, ValueError, TypeError):
             return None
-        digest = sha256(f"{self._owner} {name}".encode(errors="replace")).hexdigest()
-        return self._folder / f"{digest[:40]}.flow"
+        if saved and (not self._memory or saved.asked > credible(self._memory.asked)):
+            self._memory = saved
+        return saved
+
+    def _read(self, path: Path) -> Copy | None:
+        with path.open("rb") as file:
+            status, checksum = os.fstat(file.fileno()), file.readline().rstrip()
+            if not self._last_seen or self._last_seen[:2] != (checksum, status.st_size):
+                if checksum != _checksum(path, content := file.read()):
+                    return None
+                self._last_seen = checksum, status.st_size, Copy(*json.loads(content))
+        return self._last_seen[2]._replace(asked=credible(status.st_mtime_ns))
+
+    def _write(self, path: Path, copy: Copy) -> None:
+        """Replaces the file in one step with one that only this user can read, or leaves it."""
+        content = json.dumps([copy.text, copy.version, copy.etag]).encode()
+        checksum = _checksum(path, content)
+        make_folder(path)
+        descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
+        try:
+            with open(descriptor, "wb") as file:
+                size = file.write(checksum + b"\n" + content)
+            set_time(temporary, copy.asked)
+            # Writing takes time, in which another process may have saved a later answer.
+            if not (saved := self._catch_up()) or saved.asked <= copy.asked:
+                os.replace(temporary, path)
+                self._last_seen = checksum, size, copy
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(temporary)
 
 
 def _checksum(path: Path, content: bytes) -> bytes:
     return sha256(path.name.encode() + content).hexdigest().encode()
-
-
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_mtime_ns, status.st_size
-
-
-def _write(path: Path, content: bytes) -> tuple[int, ...]:
-    """Replaces a file in one step with one that only this user can read."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(_checksum(path, content) + b"\n" + content)
-        stamp = _stamp(os.stat(temporary))
-        os.replace(temporary, path)
-    except OSError:
-        os.unlink(temporary)
-        raise
-    return stamp

@@ -1,9 +1,4 @@
-from http import HTTPStatus
-
 from ..core.problems import FlowError
-
-WITHDRAWN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
-"""The answers after which a bot must not go on with its copy of a flow."""
 
 
 class ClientError(FlowError):
@@ -14,10 +9,17 @@ class UnavailableError(ClientError):
     """The CMS gave no usable answer, and there is nothing to use in its place."""
 
 
-class RefusedError(ClientError):
-    """The CMS answered, and the answer was no. ``code`` is its name for the reason, if any."""
+class NoAnswerError(UnavailableError):
+    """The CMS took longer than the timeout."""
 
-    def __init__(self, message: str, status: int = 0, code: str | None = None) -> None:
+
+class RefusedError(ClientError):
+    """The CMS answered no. ``code`` and ``reason`` are its ``error`` and ``reason`` fields."""
+
+    def __init__(
+        self, message: str, status: int = 0, code: str | None = None, reason: str | None = None
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.code = code
+        self.reason = reason

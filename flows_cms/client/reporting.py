@@ -11,7 +11,7 @@ from ..core.manifest import Manifest, parse_manifest
 from .answers import Report
 
 if TYPE_CHECKING:
-    from .connection import Connection
+    from .connection import Connection, Query
 
 # The CMS checks every live flow before it answers, and no caller is waiting.
 TIMEOUT = 10.0
@@ -33,7 +33,7 @@ def local_manifest(
 
 
 async def send_manifest(
-    connection: "Connection", method: str, path: str, manifest: Manifest, label: str | None
+    connection: "Connection", method: str, path: str, manifest: Manifest, query: "Query"
 ) -> Report:
     body = json.dumps(manifest.model_dump(exclude_defaults=True), separators=(",", ":")).encode()
     # A server that refuses a large body may hang up before it can say why.
@@ -41,7 +41,7 @@ async def send_manifest(
     response = await connection.request(
         method,
         path,
-        query={} if label is None else {"label": label},
+        query=query,
         headers={"Content-Type": "application/json"},
         timeout=TIMEOUT,
         body=body,

@@ -3,15 +3,16 @@
 import asyncio
 import json
 import threading
+from contextlib import contextmanager
 
 from aiohttp import web
 
 KEY = "key-that-must-stay-secret"
 
 
-def document(prompt):
+def document(prompt, **node):
     messages = [{"role": "developer", "content": prompt}]
-    flow = {"initial_node": "start", "nodes": {"start": {"task_messages": messages}}}
+    flow = {"initial_node": "start", "nodes": {"start": {"task_messages": messages, **node}}}
     return json.dumps(flow, ensure_ascii=False)
 
 
@@ -25,6 +26,7 @@ class Server:
         self.requests = []
         self.manifests = []
         self.fault = None
+        self.held = False
         self.loop = asyncio.new_event_loop()
         self.thread = threading.Thread(target=self.loop.run_forever)
         self.thread.start()
@@ -51,8 +53,27 @@ class Server:
         self.requests.append((request, request.transport.get_extra_info("peername")))
         if self.fault:
             return await self.fault(request)
+        return await self._as_the_cms(request)
+
+    @contextmanager
+    def holding_one_answer(self):
+        """The next request is answered as things stand when it arrives, but only at the end."""
+        release = asyncio.Event()
+
+        async def slow(request):
+            self.fault = None
+            response = await self._as_the_cms(request)
+            self.held = True
+            await release.wait()
+            return response
+
+        self.fault = slow
+        yield
+        self.loop.call_soon_threadsafe(release.set)
+
+    async def _as_the_cms(self, request):
         if request.headers.get("Authorization") != f"Bearer {KEY}":
-            return refusal(401)
+            return refusal(401, error="unauthorized", reason="unknown_key")
         if (request.method, request.path) in [
             ("PUT", "/api/manifest/"),
             ("POST", "/api/manifest/check/"),
@@ -64,7 +85,7 @@ class Server:
             )
         number = int(request.query.get("version") or self.labels.get(request.query["label"], 0))
         if request.path != "/api/flows/order/" or number not in self.versions:
-            return refusal(404)
+            return refusal(404, error="not_found", reason="not_published")
         headers = {"ETag": f'"{hash(self.versions[number])}"', "X-Flow-Version": str(number)}
         if request.headers.get("If-None-Match") == headers["ETag"]:
             return web.Response(status=304, headers=headers)
@@ -73,8 +94,9 @@ class Server:
         return response
 
 
-def refusal(status, message="The CMS says no."):
-    return web.json_response({"error": "refused", "message": message}, status=status)
+def refusal(status, **details):
+    body = {"error": "refused", "message": "The CMS says no."} | details
+    return web.json_response(body, status=status)
 
 
 def live_problem(**changes):

@@ -1,10 +1,12 @@
 import asyncio
-import functools
 import json
 import logging
+import os
 import subprocess
 import sys
+import time
 import traceback
+from contextlib import suppress
 from importlib import metadata
 
 import pytest
@@ -13,29 +15,8 @@ from aiohttp import web
 from flows_cms.client import ClientError, FlowClient, RefusedError, UnavailableError
 from flows_cms.core.manifest import parse_manifest
 
-from .server import KEY, Server, document, live_problem, refusal
-
-
-def in_a_loop(test):
-    return functools.wraps(test)(lambda **fixtures: asyncio.run(test(**fixtures)))
-
-
-def answering(**response):
-    async def fault(request):
-        return web.Response(**response)
-
-    return fault
-
-
-def refusing(status, *message):
-    async def fault(request):
-        return refusal(status, *message)
-
-    return fault
-
-
-async def hang(request):
-    await asyncio.Event().wait()
+from .calls import answering, fetch, hang, in_a_loop, refusing, until, until_fresh
+from .server import KEY, Server, document, live_problem
 
 
 async def cut_body(request):
@@ -64,17 +45,16 @@ OUTAGES = {
     "not HTTP": not_http,
     "proxy's page": answering(text="<html>Sign in</html>"),
     "proxy's error page": answering(status=400, text="<html>Bad host</html>"),
+    "proxy's 401": answering(status=401, text="<html>Sign in</html>"),
+    "proxy's 403": answering(status=403, text="<html>Blocked</html>"),
+    "proxy's 404": answering(status=404, text="404 page not found"),
+    "gateway's JSON": refusing(404, error="not_found", message="No route matched."),
+    "unknown key": refusing(401, error="unauthorized", reason="unknown_key"),
     "other JSON": answering(text='{"initial_node": "a", "nodes": {}}'),
     "deep JSON": answering(text="[" * 100_000),
     "not UTF-8": answering(body=b"\xff\xfe"),
     "bad gzip": answering(body=b"plain", headers={"Content-Encoding": "gzip"}),
 }
-
-
-async def fetch(server, cache_dir=None, key=KEY, **options):
-    """As a bot that is one process for each call does."""
-    async with FlowClient(server.url, key, cache_dir) as cms:
-        return await cms.get("order", **options)
 
 
 @in_a_loop
@@ -127,12 +107,12 @@ async def test_an_outage_gives_the_last_good_copy_until_it_is_over(server, outag
         flow = await cms.get("order")
         assert (flow.text, flow.version, flow.stale) == (server.versions[1], 1, True)
         server.fault = None
-        assert not (await cms.get("order")).stale
+        await until_fresh(lambda: cms.get("order"))
     assert "last good copy of flow 'order'" in caplog.text
     assert KEY not in caplog.text
 
 
-@pytest.mark.parametrize("fault", [not_http, refusing(403, f"Not with {KEY}.")])
+@pytest.mark.parametrize("fault", [not_http, refusing(403, message=f"Not with {KEY}.")])
 @in_a_loop
 async def test_errors_never_hold_the_key(server, fault):
     server.fault = fault
@@ -141,20 +121,116 @@ async def test_errors_never_hold_the_key(server, fault):
     assert KEY not in "".join(traceback.format_exception(caught.value))
 
 
-@pytest.mark.parametrize("status", [401, 403, 404])
+@pytest.mark.parametrize(("status", "reason"), [(401, "revoked_key"), (404, "not_published")])
 @in_a_loop
-async def test_a_refusal_withdraws_the_copy_and_ignores_the_fallback(server, status, tmp_path):
+async def test_the_cms_s_word_ends_the_copy_and_ignores_the_fallback(
+    server, status, reason, tmp_path
+):
     (fallback := tmp_path / "order.json").write_text(document("Spare"))
     async with FlowClient(server.url, KEY, tmp_path / "cache") as cms:
         await cms.get("order")
-        server.fault = refusing(status)
+        server.fault = refusing(status, reason=reason)
         with pytest.raises(RefusedError, match="The CMS says no") as caught:
             await cms.get("order", fallback=fallback)
         assert (caught.value.status, caught.value.code) == (status, "refused")
         server.stop()
         with pytest.raises(UnavailableError):
             await cms.get("order")
-    assert not list((tmp_path / "cache").iterdir())
+    assert not list((tmp_path / "cache").glob("*.flow"))
+
+
+@in_a_loop
+async def test_a_revoked_key_ends_every_copy_for_every_client_of_the_folder(server, tmp_path):
+    async with FlowClient(server.url, KEY, tmp_path) as other:
+        await other.get("order", "staging")
+        server.fault = refusing(401, reason="revoked_key")
+        with pytest.raises(RefusedError):
+            await fetch(server, tmp_path)
+        server.stop()
+        with pytest.raises(UnavailableError):
+            await other.get("order", "staging")
+    assert not list(tmp_path.glob("*.flow"))
+
+
+@in_a_loop
+async def test_an_unknown_key_is_an_outage_that_is_logged_as_an_error(server, tmp_path, caplog):
+    (fallback := tmp_path / "order.json").write_text(document("Spare"))
+    assert (await fetch(server, key="unknown", fallback=fallback)).stale
+    [error] = [record for record in caplog.records if record.levelno == logging.ERROR]
+    assert "does not know this key" in error.getMessage()
+    with pytest.raises(UnavailableError, match="does not know this key"):
+        await fetch(server, key="unknown")
+
+
+@in_a_loop
+async def test_a_call_begun_after_a_rollback_does_not_join_an_older_request(server):
+    server.labels["production"] = 2
+    async with FlowClient(server.url, KEY, timeout=30) as cms:
+        with server.holding_one_answer():
+            early = asyncio.create_task(cms.get("order"))
+            await until(lambda: server.held)
+            server.labels["production"] = 1
+            assert (await cms.get("order")).version == 1
+        assert (await early).version == 2
+        server.stop()
+        assert (await cms.get("order")).version == 1
+
+
+@pytest.mark.parametrize("later", ["new copy", "confirmed copy", "withdrawal"])
+@in_a_loop
+async def test_a_slow_answer_does_not_undo_a_later_one_on_disk(server, tmp_path, later):
+    if later != "new copy":
+        await fetch(server, tmp_path)
+    server.labels["production"] = 2
+    with server.holding_one_answer():
+        slow = asyncio.create_task(fetch(server, tmp_path))
+        await until(lambda: server.held)
+        server.labels["production"] = 0 if later == "withdrawal" else 1
+        with suppress(RefusedError):
+            await fetch(server, tmp_path)
+    assert (await slow).version == 2
+    server.stop()
+    if later == "withdrawal":
+        with pytest.raises(UnavailableError):
+            await fetch(server, tmp_path)
+    else:
+        assert (await fetch(server, tmp_path)).version == 1
+
+
+@in_a_loop
+async def test_files_from_a_clock_that_was_ahead_do_not_hold_back_new_answers(server, tmp_path):
+    await fetch(server, tmp_path)
+    for file in tmp_path.iterdir():
+        os.utime(file, (time.time() + 3600,) * 2)
+    server.labels["production"] = 2
+    await fetch(server, tmp_path)
+    server.stop()
+    assert (await fetch(server, tmp_path)).version == 2
+
+
+@in_a_loop
+async def test_a_proxy_from_the_environment_is_used_unless_it_is_exempted(server, monkeypatch):
+    proxy = Server()
+    proxy.labels["production"] = 2
+    try:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/api/").replace("//", "//me:pw@"))
+        monkeypatch.setenv("no_proxy", "")
+        assert (await fetch(server)).version == 2
+        [(request, _peer)] = proxy.requests
+        assert request.headers["Proxy-Authorization"] == "Basic bWU6cHc="
+
+        proxy.fault = answering(status=403)
+        monkeypatch.setenv("https_proxy", os.environ["http_proxy"])
+        async with FlowClient(server.url.replace("http:", "https:"), KEY) as cms:
+            with pytest.raises(UnavailableError, match="403") as caught:
+                await cms.get("order")
+        assert "pw" not in str(caught.value)
+        assert KEY not in str(proxy.requests[-1][0].headers)
+
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert (await fetch(server)).version == 1
+    finally:
+        proxy.stop()
 
 
 @in_a_loop
@@ -214,17 +290,17 @@ async def test_a_rolled_back_version_does_not_linger_in_a_shared_folder(server, 
 
 
 @in_a_loop
-async def test_clients_that_share_a_folder_learn_from_it_and_leave_it_alone(server, tmp_path):
+async def test_clients_that_share_a_folder_learn_from_it_and_do_not_rewrite_it(server, tmp_path):
     async with FlowClient(server.url, KEY, tmp_path) as one:
         async with FlowClient(server.url, KEY, tmp_path) as other:
             for number in (1, 2):
                 server.labels["production"] = number
                 assert [(await cms.get("order")).version for cms in (one, other)] == [number] * 2
             [file] = tmp_path.iterdir()
-            written = file.stat().st_mtime_ns
+            written = file.stat().st_ino
             for cms in (one, other, one):
                 await cms.get("order")
-            assert file.stat().st_mtime_ns == written
+            assert file.stat().st_ino == written
             server.labels["production"] = 1
             await other.get("order")
         server.stop()
@@ -298,7 +374,15 @@ async def test_a_report_sends_the_manifest_and_returns_what_it_breaks(server, ca
     assert "breaks flow 'order'" in caplog.text
 
 
-@pytest.mark.parametrize("outage", ["500", "proxy's page", "other JSON"])
+@in_a_loop
+async def test_a_check_names_the_versions_that_were_pinned_or_are_declared(server):
+    async with FlowClient(server.url, KEY) as cms:
+        await cms.get("order", version=2)
+        await cms.check({"pay": pay}, pins=[("survey", 7)])
+    assert server.requests[-1][0].query.getall("pin") == ["order:2", "survey:7"]
+
+
+@pytest.mark.parametrize("outage", ["500", "proxy's 404", "proxy's page", "other JSON"])
 @in_a_loop
 async def test_an_outage_while_reporting_can_be_caught(server, outage):
     server.fault = OUTAGES[outage]

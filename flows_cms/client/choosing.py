@@ -1,0 +1,88 @@
+"""Chooses what a call gets: the published flow if it can, and else the best stand-in."""
+
+import logging
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .answers import FetchedFlow
+from .copies import Copies, Copy
+from .documents import read_fallback
+from .errors import UnavailableError
+from .fetching import Fetcher, Selection
+from .hangs import HangWatch
+
+if TYPE_CHECKING:
+    from .toolset import Toolset
+
+logger = logging.getLogger("flows_cms.client")
+
+
+class Chooser:
+    def __init__(self, fetcher: Fetcher, copies: Copies, hangs: HangWatch) -> None:
+        self._fetcher, self._copies, self._hangs = fetcher, copies, hangs
+        self.toolset: Toolset | None = None
+
+    async def learn(self, toolset: "Toolset") -> None:
+        """From now on, prefer versions that these tools can run."""
+        self.toolset = toolset
+        for name in self._copies.names():
+            self._set_aside(name)
+
+    async def get(self, selection: Selection, fallback: Path | None, began: int) -> FetchedFlow:
+        name, probe = selection.name, partial(self._fetcher.send, selection)
+        self._set_aside(name)
+        if self._hangs.hung:
+            self._hangs.keep_probing(probe)
+            # With nothing to stand in, the call's only chance is to wait.
+            with suppress(UnavailableError):
+                return self._stand_in(name, fallback, "The CMS is not answering.")
+        try:
+            published = await self._fetcher.fetch(selection, began)
+        except UnavailableError as outage:
+            self._hangs.keep_probing(probe)
+            return self._stand_in(name, fallback, str(outage))
+        if lack := self._lack(published):
+            cause = f"This bot cannot run v{published.version} of {name}: {lack}"
+            with suppress(UnavailableError):
+                return _stale(self._runnable(name, fallback), name, cause)
+            logger.error("%s It has no earlier version to use.", cause)
+        elif self.toolset:
+            self._copies.keep(name, published, self.toolset.fingerprint)
+        return FetchedFlow(text=published.text, version=published.version)
+
+    def _stand_in(self, name: str, fallback: Path | None, cause: str) -> FetchedFlow:
+        copy = self._copies.get(name)
+        if copy is None or self._lack(copy):
+            try:
+                copy = self._runnable(name, fallback)
+            except UnavailableError as lack:
+                if copy is None:
+                    message = f"{cause} There is no earlier copy of {name}, and {lack}"
+                    raise UnavailableError(message) from None
+        return _stale(copy, name, cause)
+
+    def _runnable(self, name: str, fallback: Path | None) -> Copy:
+        """The last version that this bot's tools could run, or else the fallback file."""
+        if self.toolset and (copy := self._copies.get(name, self.toolset.fingerprint)):
+            return copy
+        if fallback is None:
+            raise UnavailableError("no fallback file.")
+        return Copy(read_fallback(fallback))
+
+    def _set_aside(self, name: str) -> None:
+        """Keep the present copy for these tools, before one that they cannot run replaces it."""
+        if self.toolset and (copy := self._copies.get(name)) and not self._lack(copy):
+            self._copies.keep(name, copy, self.toolset.fingerprint)
+
+    def _lack(self, copy: Copy) -> str | None:
+        return self.toolset.lack(copy.text) if self.toolset else None
+
+
+def _stale(copy: Copy, name: str, cause: str) -> FetchedFlow:
+    if copy.version is None:
+        logger.warning("%s Using the fallback file for %s.", cause, name)
+    else:
+        logger.warning("%s Using the last good copy of %s, v%s.", cause, name, copy.version)
+    return FetchedFlow(text=copy.text, version=copy.version, stale=True)
