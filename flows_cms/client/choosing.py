@@ -65,7 +65,8 @@ class Chooser:
 
     def _runnable(self, name: str, fallback: Path | None) -> Copy:
         """The last version that this bot's tools could run, or else the fallback file."""
-        if self.toolset and (copy := self._copies.get(name, self.toolset.fingerprint)):
+        copy = self.toolset and self._copies.get(name, self.toolset.fingerprint)
+        if copy and not self._lack(copy):
             return copy
         if fallback is None:
             raise UnavailableError("no fallback file.")

@@ -55,6 +55,15 @@ def _parser() -> argparse.ArgumentParser:
     cms.add_argument("--url", help="where the CMS's API is mounted (default: $FLOWS_CMS_URL)")
     cms.add_argument("--key", help="the bot's key (default: $FLOWS_CMS_KEY)")
     cms.add_argument("--label", help="the label that this code is for (default: the key's)")
+    cms.add_argument(
+        "--pin",
+        metavar="SLUG:NUMBER",
+        help="versions that the bot fetches by number",
+        type=_pin,
+        nargs="+",
+        action="extend",
+        default=[],
+    )
     strict = argparse.ArgumentParser(add_help=False)
     strict.add_argument("--strict", action="store_true", help="fail on warnings too")
 
@@ -91,6 +100,13 @@ def _state_writes(entries: list[str]) -> dict[str, list[str]]:
     return writes
 
 
+def _pin(entry: str) -> tuple[str, int]:
+    slug, _, number = entry.partition(":")
+    if not number.isdecimal():
+        raise argparse.ArgumentTypeError(f"takes SLUG:NUMBER, not {entry!r}")
+    return slug, int(number)
+
+
 def _report(options: argparse.Namespace) -> int:
     report = asyncio.run(_ask(options))
     _say(f"Reported bot '{report.bot}' for {', '.join(report.labels)}.")
@@ -122,6 +138,7 @@ async def _ask(options: argparse.Namespace) -> Report:
             action_types=options.action_types,
             state_writes=_state_writes(options.state_writes),
             label=options.label,
+            pins=options.pin,
         )
 
 

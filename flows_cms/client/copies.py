@@ -13,7 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from .folder import CacheFolder, Mark, credible, make_folder, set_time
+from .folder import CacheFolder, SharedTime, credible, make_folder, set_time
 
 logger = logging.getLogger("flows_cms.client")
 
@@ -35,8 +35,8 @@ class Copies:
 
     def __init__(self, folder: CacheFolder) -> None:
         self._folder = folder
-        self._revoked = Mark(folder, "revoked")
-        self._withdrawn: dict[str, Mark] = {}
+        self._revoked = SharedTime(folder, "revoked")
+        self._withdrawn: dict[str, SharedTime] = {}
         self._holders: dict[tuple[str, str], _Holder] = {}
 
     def names(self) -> set[str]:
@@ -71,9 +71,9 @@ class Copies:
     def _refused_at(self, name: str) -> int:
         return max(self._revoked.time(), self._withdrawal(name).time())
 
-    def _withdrawal(self, name: str) -> Mark:
+    def _withdrawal(self, name: str) -> SharedTime:
         if name not in self._withdrawn:
-            self._withdrawn[name] = Mark(self._folder, f"withdrawn {name}")
+            self._withdrawn[name] = SharedTime(self._folder, f"withdrawn {name}")
         return self._withdrawn[name]
 
     def _holder(self, name: str, tools: str) -> "_Holder":

@@ -24,11 +24,11 @@ class CacheFolder:
         return self._folder / (_digest(f"{self._owner} {name}")[:40] + suffix)
 
 
-class Mark:
+class SharedTime:
     """When something last happened, in this process or another. It works without the disk too."""
 
     def __init__(self, folder: CacheFolder, name: str) -> None:
-        self._path = folder.path(name, ".mark")
+        self._path = folder.path(name, ".time")
         self._time = 0
 
     def time(self) -> int:
@@ -44,7 +44,7 @@ class Mark:
         return (time.time_ns() - self.time()) / 1e9
 
     def set(self, moment: int) -> None:
-        """Move the mark forward to ``moment``."""
+        """Move it forward to ``moment``."""
         if moment > self.time():
             self._time = moment
             if self._path:

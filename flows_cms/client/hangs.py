@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Callable
 from time import time_ns
 
-from .folder import CacheFolder, Mark
+from .folder import CacheFolder, SharedTime
 
 # In seconds. With these, calls are fresh within five of the CMS's recovery.
 PROBE_EVERY = 2.0
@@ -21,9 +21,9 @@ Probe = Callable[[], asyncio.Task[object]]
 
 class HangWatch:
     def __init__(self, folder: CacheFolder) -> None:
-        self._timed_out = Mark(folder, "timed out")
-        self._recovered = Mark(folder, "recovered")
-        self._probed = Mark(folder, "probed")
+        self._timed_out = SharedTime(folder, "timed out")
+        self._recovered = SharedTime(folder, "recovered")
+        self._probed = SharedTime(folder, "probed")
         self._last_answer = 0
         self._probing: asyncio.Task[None] | None = None
 

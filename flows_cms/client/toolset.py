@@ -24,7 +24,10 @@ _LACKS = {
 class Toolset:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
-        self.fingerprint = sha256(manifest.model_dump_json().encode()).hexdigest()
+        offered = sorted(manifest.handlers), sorted(manifest.action_types), manifest.pipecat_version
+        self.fingerprint = sha256(ascii(offered).encode()).hexdigest()
+        """The same in every process that offers these names."""
+
         self.lack = lru_cache(maxsize=256)(self._lack)
 
     def _lack(self, text: str) -> str | None:

@@ -19,6 +19,7 @@ BOTH = ("SQLite", "PostgreSQL")
 SECTIONS = {
     "fetch": BOTH,
     "load": BOTH,
+    "client": ("SQLite",),
     "checks": ("SQLite",),
     "writes": BOTH,
     "admin": ("SQLite",),

@@ -1,6 +1,5 @@
-"""Loading and checking a flow, and the client, beside Pipecat."""
+"""Loading and checking a flow, beside Pipecat."""
 
-import asyncio
 import json
 from functools import partial
 
@@ -8,7 +7,6 @@ from loguru import logger
 from pipecat import flows as pipecat
 
 from flows_cms import registry
-from flows_cms.client import FlowClient
 from flows_cms.core import BoundFlow, FlowConfig
 from flows_cms.core.problems import errors
 from flows_cms.core.reading import read_text
@@ -16,7 +14,6 @@ from flows_cms.core.writing import to_yaml
 from flows_cms.drafts.review import version_problems
 
 from . import flows, handlers
-from .servers import new_key, serve
 from .timing import at_least, at_most, race, table
 
 
@@ -39,8 +36,6 @@ def measure(engine):
         ["Flow", "100 nodes, ms", "1,000, ms", "5,000, ms", "Time a node, 5,000 ÷ 100"],
         [[name, *growth(shape)] for name, shape in shapes.items()],
     )
-    columns = ["Warm `get()`, ms", "Pipecat's build, ms", "Ours ÷ Pipecat"]
-    table("The client, 100 nodes", columns, [client(documents["100 nodes"])])
 
 
 def build(text):
@@ -78,19 +73,3 @@ def growth(shape):
     assert not errors(version_problems(texts[0], manifest))
     small, medium, large = race(*(partial(version_problems, t, manifest) for t in texts), rounds=3)
     return [at_most(small, 30), medium, large, large / small / 50]
-
-
-def client(document):
-    flows.store("call", document)
-    with serve() as port, asyncio.Runner() as loop:
-        bot = FlowClient(f"http://127.0.0.1:{port}/api/", new_key(), timeout=60)
-
-        def get():
-            return loop.get_loop().run_until_complete(bot.get("call"))
-
-        text = get().text
-        assert json.loads(text) == document
-        ours, theirs = race(get, partial(build, text), seconds=2)
-        assert not get().stale
-        loop.run(bot.close())
-    return [ours, theirs, at_most(ours / theirs, 0.1)]

@@ -103,3 +103,11 @@ def test_being_unable_to_check_has_its_own_status(command, server):
 def test_validate_needs_neither_a_server_nor_aiohttp(command, arguments, expected, words):
     status, output = command(f"validate {arguments}", without=("aiohttp", "django", "pipecat"))
     assert (status, words in output) == (expected, True), output
+
+
+def test_check_names_the_pinned_versions(command, server):
+    check = f"check --handlers shop --url {server.url} --key {KEY} --pin order:1"
+    assert command(f"{check} survey:7")[0] == 0
+    assert server.requests[-1][0].query.getall("pin") == ["order:1", "survey:7"]
+    status, output = command(f"{check} survey")
+    assert (status, "takes SLUG:NUMBER" in output) == (2, True)
