@@ -19,6 +19,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing, suppress
+from functools import cached_property
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
@@ -59,10 +60,10 @@ class Refusal(Exception):
 class Console:
     """One process in which to run management commands."""
 
-    def __init__(self, env):
+    def __init__(self, env, root):
         command = [sys.executable, "-m", "tests.processes.console"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self._process = subprocess.Popen(command, cwd=ROOT, env=env, **pipes)
+        self._process = subprocess.Popen(command, cwd=root, env=env, **pipes)
 
     def __call__(self, *args):
         result = self._ask(args, None)
@@ -117,7 +118,7 @@ class Server(Endpoint):
         super().__init__(postgres.free_port())
         self.key = site.key
         self.log = site.folder / f"{program}-{self.port}.log"
-        self._env = env
+        self._env, self._root = env, site.root
         self._command = {
             "gunicorn": f"gunicorn project.wsgi --bind 127.0.0.1:{self.port} --threads 4 "
             "--no-control-socket --access-logfile - --access-logformat %(p)s%(s)s",
@@ -129,7 +130,12 @@ class Server(Endpoint):
         with self.log.open("a") as log:
             command = [sys.executable, "-m", *self._command.split()]
             self._process = subprocess.Popen(
-                command, cwd=ROOT, env=self._env, stdout=log, stderr=log, start_new_session=True
+                command,
+                cwd=self._root,
+                env=self._env,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
         deadline = time.monotonic() + PATIENCE
         while self._process.poll() is None and time.monotonic() < deadline:
@@ -164,9 +170,10 @@ class Server(Endpoint):
 
 
 class Site:
-    """One database and data folder, with the processes that use them."""
+    """One database and data folder, with the processes that use them. ``root`` holds the code."""
 
-    def __init__(self, folder, database_url, key=None):
+    def __init__(self, folder, database_url, key=None, root=ROOT):
+        self.root = root
         self.folder, self.database_url, self.key = folder, database_url, key
         self.env = environment(
             DATA_DIR=folder,
@@ -180,7 +187,7 @@ class Site:
         self.manage = self.console()
 
     def console(self):
-        return self._processes.enter_context(closing(Console(self.env)))
+        return self._processes.enter_context(closing(Console(self.env, self.root)))
 
     def serve(self, program="gunicorn", *, workers=1, **variables):
         server = Server(self, program, workers, self.env | variables)
@@ -204,12 +211,19 @@ class Deployments:
     def __init__(self, folders, cleanup):
         self._folders, self._cleanup, self._originals = folders, cleanup, {}
         self._cluster = os.environ.get("DATABASE_URL")
-        self._static = None
 
     def new(self, engine):
         if engine not in self._originals:
             self._originals[engine] = self._set_up(engine)
-        original = self._originals[engine]
+        return self.copy(self._originals[engine], engine)
+
+    def empty(self, engine, root=ROOT):
+        """A site whose database has no tables yet."""
+        folder = self._folders.mktemp("original")
+        return Site(folder, self._database(engine, folder, "template0"), root=root)
+
+    def copy(self, original, engine):
+        """Today's code on a copy of the database of a site that has been closed."""
         folder = self._folders.mktemp("site")
         (folder / "static").symlink_to(self._static)
         if engine == "sqlite":
@@ -219,16 +233,18 @@ class Deployments:
         return Site(folder, self._database(engine, folder, template), original.key)
 
     def _set_up(self, engine):
-        folder = self._folders.mktemp("original")
-        with closing(Site(folder, self._database(engine, folder, "template0"))) as site:
+        with closing(self.empty(engine)) as site:
             site.manage("migrate")
             site.manage("createsuperuser", "--noinput", "--username=admin", "--email=")
             key = site.manage("flows_key", "create", "bot", "--bot=demo", "--reports=production")
             site.key = key.strip()
-            if self._static is None:
-                site.manage("collectstatic", "--noinput")
-                self._static = folder / "static"
         return site
+
+    @cached_property
+    def _static(self):
+        with closing(self.empty("sqlite")) as site:
+            site.manage("collectstatic", "--noinput")
+        return site.folder / "static"
 
     def _database(self, engine, folder, template):
         if engine == "sqlite":

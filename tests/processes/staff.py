@@ -42,11 +42,13 @@ class Form(HTMLParser):
             self._open = None
 
 
-class Staff:
-    def __init__(self, server, password=PASSWORD):
-        self._server, self._cookies = server, SimpleCookie()
-        login = self.open("/admin/login/") | {"username": "admin", "password": password}
-        assert self.submit("/admin/login/", login).status == 302
+class Visitor:
+    def __init__(self, server, headers=None):
+        self._server, self._cookies, self._headers = server, SimpleCookie(), headers or {}
+
+    def log_in(self, username="admin", password=PASSWORD):
+        login = self.open("/admin/login/") | {"username": username, "password": password}
+        return self.submit("/admin/login/", login)
 
     def open(self, path):
         """The fields of the page's form."""
@@ -65,10 +67,16 @@ class Staff:
             "Content-Type": "application/x-www-form-urlencoded",
             "Cookie": "; ".join(f"{c.key}={c.coded_value}" for c in self._cookies.values()),
         }
-        response = self._server.request(method, path, headers, body)
+        response = self._server.request(method, path, headers | self._headers, body)
         for cookie in response.headers.get_all("Set-Cookie", []):
             self._cookies.load(cookie)
         return response
+
+
+class Staff(Visitor):
+    def __init__(self, server, password=PASSWORD, username="admin"):
+        super().__init__(server)
+        assert self.log_in(username, password).status == 302
 
 
 def node_page(site, name):
