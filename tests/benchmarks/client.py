@@ -29,7 +29,8 @@ SHAPES = ("10 nodes", "100 nodes", "1,000 nodes")
 def measure(engine):
     logger.remove()
     # Each stale call's warning is formatted and written, as it is in a bot.
-    logging.getLogger("flows_cms.client").addHandler(logging.FileHandler(os.devnull))
+    log = logging.getLogger("flows_cms.client")
+    log.handlers, log.propagate = [logging.FileHandler(os.devnull)], False
     # As pip does when it installs the package.
     compileall.compile_dir(flows_cms.__path__[0], quiet=1)
     slugs = {name: f"flow-{index}" for index, name in enumerate(SHAPES)}
