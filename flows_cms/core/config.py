@@ -8,9 +8,9 @@ from typing import Self
 from pydantic import ValidationError, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from . import fast_yaml
 from .format.parts import FlowDraft
 from .validation.structure import structure_problems
+from .yaml_loader import load_yaml
 
 
 class FlowConfig(FlowDraft):
@@ -43,7 +43,7 @@ class FlowConfig(FlowDraft):
     def from_yaml(cls, text: str, base_dir: str | Path | None = None) -> Self:
         """Load YAML. ``base_dir`` turns on ``!include``, which can then read any file at all."""
         folder = None if base_dir is None else Path(base_dir)
-        return cls._load(lambda: fast_yaml.load(text, folder))
+        return cls._load(lambda: load_yaml(text, folder))
 
     @classmethod
     def from_json(cls, text: str) -> Self:

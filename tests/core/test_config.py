@@ -29,6 +29,10 @@ def outcome(load, text):
 @example("!")
 @example('"a\tb" #\tc')
 @example("|\t\n        a\tb")
+@example("[{a:}, &a 1, *a]")
+@example("[&a 1, &a 2]")
+@example("*a")
+@example("a\n---\nb")
 def test_yaml_is_read_as_pyyamls_python_parser_reads_it(tail):
     def reference(text):
         return FlowConfig.model_validate(yaml.safe_load(text))

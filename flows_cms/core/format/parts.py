@@ -101,7 +101,7 @@ class Action(Part):
 
     @property
     def extras(self) -> dict[str, Any]:
-        return self.__pydantic_extra__ or {}
+        return self.model_extra or {}
 
 
 class Node(Part):

@@ -6,8 +6,8 @@ changed on the way into the database, naming the file and line.
 
 from .folders import flow_files
 from .limits import MAX_BYTES
+from .messages import ReadError
 from .reader import Reading, read_file, read_text, read_upload
-from .report import ReadError
 
 __all__ = [
     "MAX_BYTES",

@@ -1,4 +1,4 @@
-"""Judges parsed data: its kind, shapes, names and stage one, all in one report."""
+"""Checks that parsed data is a flow: its keys and types, its names, and stage one."""
 
 from collections.abc import Iterator
 
@@ -10,29 +10,30 @@ from ..problems import FlowProblem, Path
 from ..validation.structure import structure_problems
 from .kinds import check_kind
 from .limits import MAX_NODES, too_many_nodes
-from .report import ReadError, Report
+from .messages import ProblemLog, ReadError
 from .shapes import draft_of
-from .tree import UNREAD, Layout
+from .tree import UNREAD, SourceMap
 
 
-def checked(layout: Layout, report: Report) -> FlowConfig:
-    """The flow. It is sound only if ``report`` is still empty afterwards."""
-    if layout.data is UNREAD:
+def checked(source: SourceMap, log: ProblemLog) -> FlowConfig:
+    """The flow. It is sound only if ``log`` is still empty afterwards."""
+    if source.data is UNREAD:
         raise ReadError([])
-    check_kind(layout)
-    draft, blanked = draft_of(layout, report)
+    check_kind(source)
+    draft, blanked = draft_of(source, log)
     # The tree counts nodes as they are written, which leaves out those of an aliased subflow.
     if sum(1 for _node in draft.all_nodes()) > MAX_NODES:
-        raise too_many_nodes(layout.place(("nodes",)))
+        raise too_many_nodes(source.line_of(("nodes",)))
 
-    # A blank is not the writer's doing, so nothing is said of it or of what holds it.
+    # A value of the wrong type has been reported and replaced by a blank. Any problem with that
+    # blank, or with what holds it, would only be a false echo.
     items = {_item(path) for path in blanked}
     holders = {path[:length] for path in blanked for length in range(len(path))}
     for problem in [*_name_problems(draft), *structure_problems(draft)]:
         path = problem.path
         inside = any(path[: length + 1] in items for length in range(len(path)))
         if not inside and (path not in holders or problem.code == "invalid_name"):
-            report.add_problem(layout.place(path), problem)
+            log.add_problem(source.line_of(path), problem)
     return FlowConfig.model_construct(draft.model_fields_set, **dict(draft))
 
 

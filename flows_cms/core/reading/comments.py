@@ -1,4 +1,7 @@
-"""Finds a YAML file's comments while it is parsed: every ``#`` between scalars starts one."""
+"""Collects a YAML file's comments, which the parser drops, and gives each to a node or the flow.
+
+The parser says where each scalar starts and ends, and any ``#`` outside a scalar starts a comment.
+"""
 
 import re
 import sys
@@ -6,7 +9,7 @@ from typing import Any
 
 from ..format.parts import NodeKey
 
-Found = dict[NodeKey | None, list[str]]
+CommentLines = dict[NodeKey | None, list[str]]
 """Lines of comment by the node that they belong to, with the flow's under None."""
 
 # What the parser counts as part of a scalar before its text: an anchor, a tag, a block's header.
@@ -15,20 +18,20 @@ _COMMENT = re.compile("# ?([^\n\x85\u2028\u2029]*)")
 
 
 class Comments:
-    """Follows the parser through one file.
+    """Collects the comments of one file into ``found``, keeping pace with the parser.
 
-    ``reach`` need only be called for a scalar that ends past ``next_hash``, or that lies in
-    another node than ``node``.
+    ``next_hash`` is the index of the next ``#``, and ``node`` is the node of the last scalar. For
+    speed, the caller may skip ``reach`` for a scalar in that node which ends before that ``#``.
     """
 
-    def __init__(self, text: str, node: NodeKey | None, found: Found) -> None:
+    def __init__(self, text: str, node: NodeKey | None, found: CommentLines) -> None:
         self._text, self._found = text, found
         self.node = node
         self._column = -1
         self._seek(0)
 
     def reach(self, scalar: Any, node: NodeKey | None) -> None:
-        """File the comments up to a scalar's event, which lies in ``node``."""
+        """Collect the comments up to a scalar's event, which lies in ``node``."""
         preamble = _PREAMBLE.match(self._text, scalar.start_mark.index, scalar.end_mark.index)
         assert preamble
         self._take(preamble.end(), node)
@@ -38,7 +41,7 @@ class Comments:
             self.node, self._column = node, scalar.start_mark.column
 
     def finish(self, node: NodeKey | None) -> None:
-        """File the comments after the last scalar. ``node`` is the one around the whole file."""
+        """Collect the comments after the last scalar. ``node`` is the one around the whole file."""
         self._take(len(self._text), node)
 
     def _take(self, end: int, following: NodeKey | None) -> None:

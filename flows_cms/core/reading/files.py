@@ -10,14 +10,14 @@ from typing import Protocol
 from ..i18n import gettext as _
 from ..problems import FlowError, did_you_mean
 from .limits import MAX_BYTES
-from .report import refusal
+from .messages import refusal
 
 
-class Unavailable(FlowError):
+class UnreadableFileError(FlowError):
     """A file cannot be had. The message says why, but not where it was asked for."""
 
 
-class Files(Protocol):
+class FileSource(Protocol):
     def find(self, reference: str, including: str) -> str:
         """The name of the file that ``!include reference`` means in the file ``including``."""
 
@@ -36,7 +36,7 @@ def decode(name: str, content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-class Folder:
+class DiskFiles:
     """Files on disk below ``root``, named by their path from the flow's folder."""
 
     def __init__(self, folder: Path, root: Path) -> None:
@@ -51,10 +51,10 @@ class Folder:
                 "'%s' is outside the flow's folder. Move it there, or name a folder that holds "
                 "both with --include-root."
             )
-            raise Unavailable(message % reference)
+            raise UnreadableFileError(message % reference)
         if not os.path.isfile(real):
             message = _("There is no file '%s'. Give its path from the file that includes it.")
-            raise Unavailable(message % reference)
+            raise UnreadableFileError(message % reference)
         # A linked file's own includes start from the link, as they do in Pipecat.
         return os.path.relpath(Path(os.path.realpath(path.parent), path.name), self.folder)
 
@@ -65,10 +65,10 @@ class Folder:
         except OSError as error:
             message = _("Cannot read '%(path)s': %(reason)s. Check the path.")
             details = {"path": self.folder / name, "reason": error.strerror}
-            raise Unavailable(message % details) from None
+            raise UnreadableFileError(message % details) from None
 
 
-class Archive:
+class MemoryFiles:
     """Files in memory, by their paths."""
 
     def __init__(self, contents: Mapping[str, bytes]) -> None:
@@ -79,7 +79,7 @@ class Archive:
         if self._stored_as(path) not in self.contents:
             message = _("'%s' is not in the upload. Upload it together with the flow, or in a zip.")
             hint = did_you_mean(self._stored_as(path), self.contents)
-            raise Unavailable(message % reference + hint)
+            raise UnreadableFileError(message % reference + hint)
         return path
 
     def read(self, name: str) -> bytes:
@@ -89,7 +89,7 @@ class Archive:
         return path
 
 
-class LooseFiles(Archive):
+class LooseFiles(MemoryFiles):
     """Files from a browser, which leaves out their folders."""
 
     def __init__(self, contents: Mapping[str, bytes]) -> None:
@@ -103,7 +103,7 @@ class LooseFiles(Archive):
                 "'%(one)s' and '%(other)s' cannot be told apart without their folders. "
                 "Upload the flow's folder as a zip."
             )
-            raise Unavailable(message % {"one": first, "other": name})
+            raise UnreadableFileError(message % {"one": first, "other": name})
         return super().read(name)
 
     def _stored_as(self, path: str) -> str:

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from ..i18n import gettext as _
 from ..problems import FlowError
-from .files import Folder
+from .files import DiskFiles
 from .uploads import FLOW_SUFFIXES, included_by
 
 
 def flow_files(folder: Path) -> list[Path]:
-    """Its flow.yaml or, with none, its other flows and each subfolder's flow.yaml."""
+    """The folder's flow.yaml. If it has none, its other flows and each subfolder's flow.yaml."""
     files = _candidates(folder.glob("[!.]*"))
     # Beside a flow.yaml, the other files are what it includes.
     if own := _called_flow(files):
         return own
     files += _called_flow(_candidates(folder.glob("[!.]*/*")))
     names = {file.relative_to(folder).as_posix(): file for file in files}
-    read = Folder(folder, folder).read
+    read = DiskFiles(folder, folder).read
     included = included_by({name: read(name).decode(errors="replace") for name in names})
     if found := [file for name, file in names.items() if name not in included] or files:
         return found

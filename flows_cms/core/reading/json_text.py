@@ -1,4 +1,7 @@
-"""Feeds JSON to a tree. The standard library judges the syntax, but keeps no line numbers."""
+"""Passes a JSON file to a ``TreeBuilder``.
+
+The standard library checks the syntax. It keeps no line numbers, so a second pass reads the tokens.
+"""
 
 import json
 import re
@@ -7,16 +10,16 @@ from contextlib import suppress
 from ..format.storable import too_many_digits
 from ..i18n import gettext as _
 from .limits import MAX_NODES, too_many_nodes
-from .report import Place, refusal
-from .tree import UNREAD, Tree
+from .messages import FileLine, refusal
+from .tree import UNREAD, TreeBuilder
 
 _TOKEN = re.compile(r'([\s,:]*+)("(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}]++|\Z)')
 
 
-def feed_json(tree: Tree, file: str, text: str) -> None:
+def feed_json(tree: TreeBuilder, file: str, text: str) -> None:
     _check_syntax(file, text)
     place = (file, 1)
-    starts: list[Place] = []
+    starts: list[FileLine] = []
     for found in _TOKEN.finditer(text):
         gap, token = found.groups()
         if "\n" in gap:
@@ -32,14 +35,14 @@ def feed_json(tree: Tree, file: str, text: str) -> None:
             try:
                 value = json.loads(token)
             except ValueError:
-                tree.report.add("unstorable", place, too_many_digits())
+                tree.log.add("unstorable", place, too_many_digits())
                 tree.add(UNREAD, place)
             else:
                 tree.scalar(value, value if isinstance(value, str) else token, place)
 
 
 def _check_syntax(file: str, text: str) -> None:
-    """Also counts the main flow's nodes, which the tree would take much longer to do."""
+    """Refuses invalid JSON, and too many nodes, which is far quicker here than in the tree."""
     last: list[tuple[str, object]] = []
 
     def size(pairs: list[tuple[str, object]]) -> int:

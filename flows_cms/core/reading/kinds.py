@@ -4,8 +4,8 @@ from typing import Any
 
 from ..format.parts import RETURN, Node
 from ..i18n import gettext as _
-from .report import refusal
-from .tree import UNREAD, Layout
+from .messages import refusal
+from .tree import UNREAD, SourceMap
 
 
 def check_fence(file: str, text: str) -> None:
@@ -16,9 +16,9 @@ def check_fence(file: str, text: str) -> None:
         raise refusal("syntax", (file, text.count("\n", 0, text.index("`")) + 1), message)
 
 
-def check_kind(layout: Layout) -> None:
-    if message := _other_kind(layout.data):
-        raise refusal("not_a_flow", layout.place(()), message)
+def check_kind(source: SourceMap) -> None:
+    if message := _other_kind(source.data):
+        raise refusal("not_a_flow", source.line_of(()), message)
 
 
 def _other_kind(data: Any) -> str | None:

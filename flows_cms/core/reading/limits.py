@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from ..i18n import gettext as _
-from .report import Place, ReadError, refusal
+from .messages import FileLine, ReadError, refusal
 
 MAX_BYTES = 10_000_000
 MAX_NODES = 10_000
@@ -30,7 +30,7 @@ def check_at_a_glance(file: str, text: str) -> None:
             raise too_many_nodes((file, text.count("\n", 0, extra.end()) + 1))
 
 
-def too_large(place: Place) -> ReadError:
+def too_large(place: FileLine) -> ReadError:
     message = _(
         "The flow is larger than %d MB, counting its files unpacked and every include and alias "
         "in full. Split it into smaller flows."
@@ -38,12 +38,12 @@ def too_large(place: Place) -> ReadError:
     return refusal("too_large", place, message % (MAX_BYTES // 10**6))
 
 
-def too_many_nodes(place: Place) -> ReadError:
+def too_many_nodes(place: FileLine) -> ReadError:
     message = _("The flow has more than %s nodes. Split it into smaller flows.")
     return refusal("too_large", place, message % f"{MAX_NODES:,}")
 
 
-def too_many_values(place: Place) -> ReadError:
+def too_many_values(place: FileLine) -> ReadError:
     message = _(
         "The flow has more than %(all)s keys and values, or more than %(one)s in one node or "
         "outside the nodes. Keep bulk data in the bot."
@@ -52,6 +52,6 @@ def too_many_values(place: Place) -> ReadError:
     return refusal("too_large", place, message % limits)
 
 
-def too_many_files(place: Place) -> ReadError:
+def too_many_files(place: FileLine) -> ReadError:
     message = _("There are more than %s files. Keep to the flow and the files that it includes.")
     return refusal("too_large", place, message % f"{MAX_FILES:,}")

@@ -1,4 +1,4 @@
-"""The three ways in: a file on disk, an upload, and pasted text."""
+"""Reads a flow from a file on disk, an upload or pasted text."""
 
 import os
 import re
@@ -12,15 +12,15 @@ from ..format.parts import Notes
 from ..format.storable import value_fault
 from ..i18n import gettext as _
 from .checks import checked
-from .comments import Found
-from .files import Files, Folder, Unavailable, decode
+from .comments import CommentLines
+from .files import DiskFiles, FileSource, UnreadableFileError, decode
 from .json_text import feed_json
 from .kinds import check_fence
 from .limits import MAX_BYTES, check_at_a_glance, too_large
-from .report import ReadError, Report, describe, refusal
-from .tree import Layout, Tree
+from .messages import ProblemLog, ReadError, line_name, refusal
+from .tree import SourceMap, TreeBuilder
 from .uploads import is_zip, open_upload
-from .yaml_errors import Mended
+from .yaml_errors import SlipMended
 from .yaml_text import YamlFeed
 
 # Each mended slip costs another pass, so a large file gets fewer of them.
@@ -36,20 +36,20 @@ class Reading:
     notes: Notes
     remarks: tuple[str, ...]
     name: str
-    _layout: Layout = field(repr=False, compare=False)
+    _source: SourceMap = field(repr=False, compare=False)
 
     def locate(self, path: problems.Path) -> str:
         """Where a problem's ``path`` is written, as "flow.yaml, line 12"."""
-        return describe(self._layout.place(path))
+        return line_name(self._source.line_of(path))
 
 
 def read_file(path: str | Path, *, root: str | Path | None = None) -> Reading:
     """Read a flow whose includes lie in its own folder, or else below ``root``."""
     path = Path(path)
-    files = Folder(path.parent, Path(root or path.parent))
+    files = DiskFiles(path.parent, Path(root or path.parent))
     try:
         content = files.read(path.name)
-    except Unavailable as error:
+    except UnreadableFileError as error:
         raise refusal("unreadable", (str(path), 0), str(error)) from None
     if is_zip(content):
         return read_upload({path.name: content})
@@ -78,17 +78,17 @@ def _name(path: PurePath) -> str:
     return (path.stem.lower() == "flow" and path.parent.name) or path.stem
 
 
-def _read(file: str, content: bytes, files: Files | None, name: str) -> Reading:
+def _read(file: str, content: bytes, files: FileSource | None, name: str) -> Reading:
     if len(content) > MAX_BYTES:
         raise too_large((file, 0))
-    report = Report()
+    log = ProblemLog()
     try:
-        tree, comments = _parse(file, decode(file, content), files, report)
-        config = checked(tree.layout, report)
+        tree, comments = _parse(file, decode(file, content), files, log)
+        config = checked(tree.source, log)
     except ReadError as error:
-        raise ReadError([*report.problems, *error.problems]) from None
-    if report.problems:
-        raise ReadError(report.problems)
+        raise ReadError([*log.problems, *error.problems]) from None
+    if log.problems:
+        raise ReadError(log.problems)
     notes = {owner: "\n".join(lines) for owner, lines in comments.items()}
     return Reading(
         config=config,
@@ -98,17 +98,19 @@ def _read(file: str, content: bytes, files: Files | None, name: str) -> Reading:
         ),
         remarks=tuple(tree.remarks),
         name=name,
-        _layout=tree.layout,
+        _source=tree.source,
     )
 
 
-def _parse(file: str, text: str, files: Files | None, report: Report) -> tuple[Tree, Found]:
+def _parse(
+    file: str, text: str, files: FileSource | None, log: ProblemLog
+) -> tuple[TreeBuilder, CommentLines]:
     check_fence(file, text)
     check_at_a_glance(file, text)
     mended: dict[str, str] = {}
     reread = 0
     while reread <= _MAX_BYTES_REREAD:
-        tree = Tree(file, report)
+        tree = TreeBuilder(file, log)
         tree.grow(len(text.encode()), (file, 0))
         if _is_json(file, text):
             feed_json(tree, file, text)
@@ -116,7 +118,7 @@ def _parse(file: str, text: str, files: Files | None, report: Report) -> tuple[T
         feed = YamlFeed(tree, files, mended)
         try:
             feed.feed(file, text)
-        except Mended as slip:
+        except SlipMended as slip:
             mended[slip.file] = slip.text
             reread += tree.size
         else:

@@ -4,7 +4,7 @@ import yaml
 
 from ..format.storable import MAX_DIGITS
 
-_RESOLVERS = yaml.SafeLoader.yaml_implicit_resolvers
+_RESOLVER = yaml.resolver.Resolver()
 _NUMBER_STARTS = "0123456789+-"
 _CONSTRUCTOR = yaml.constructor.SafeConstructor()
 
@@ -17,10 +17,8 @@ def plain_tag(written: str) -> str | None:
     # PyYAML's pattern for base 60 takes a hundred bytes of memory for each colon it matches.
     if written[:1] in _NUMBER_STARTS and written.count(":") > MAX_DIGITS:
         return None if written.strip("0123456789:_+-.") else "tag:yaml.org,2002:int"
-    for tag, pattern in _RESOLVERS.get(written[:1], ()):
-        if pattern.match(written):
-            return str(tag)
-    return None
+    tag: str = _RESOLVER.resolve(yaml.ScalarNode, written, (True, False))
+    return None if tag == _RESOLVER.DEFAULT_SCALAR_TAG else tag
 
 
 def construct(tag: str, written: str) -> object:

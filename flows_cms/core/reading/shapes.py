@@ -1,4 +1,4 @@
-"""Reports keys and values of the wrong shape, and mends them so that later checks can still run.
+"""Reports unknown keys and wrong types, and puts blanks in their place so later checks can run.
 
 This walks the models' annotations instead of reading Pydantic's errors, because Pydantic gathers
 every error before it returns: a small file of nothing but mistakes would cost a gigabyte.
@@ -15,15 +15,15 @@ from ..format.parts import Action, Branch, FlowDraft, NodeKey, Part
 from ..format.storable import MAX_NAME_LENGTH
 from ..i18n import gettext as _
 from ..problems import FlowProblem, Path, did_you_mean
-from .report import Report
-from .tree import UNREAD, Layout
+from .messages import ProblemLog
+from .tree import UNREAD, SourceMap
 
 _BOOLEAN = TypeAdapter(bool)
 
 
 @dataclass(frozen=True, slots=True)
 class _Shape:
-    """An annotation, taken apart once."""
+    """What a field's type annotation allows, in a form that is quick to check against."""
 
     kind: Any
     args: tuple[Any, ...]
@@ -49,15 +49,15 @@ def _shape(annotation: Any) -> _Shape:
     )
 
 
-def draft_of(layout: Layout, report: Report) -> tuple[FlowDraft, list[Path]]:
+def draft_of(source: SourceMap, log: ProblemLog) -> tuple[FlowDraft, list[Path]]:
     """The data as a draft, and the paths at which a blank now stands for something wrong."""
-    fitter = _Fitter(layout, report)
-    return FlowDraft.model_validate(fitter.fit(layout.data, _shape(FlowDraft), ())), fitter.blanked
+    fitter = _Fitter(source, log)
+    return FlowDraft.model_validate(fitter.fit(source.data, _shape(FlowDraft), ())), fitter.blanked
 
 
 class _Fitter:
-    def __init__(self, layout: Layout, report: Report) -> None:
-        self.layout, self.report = layout, report
+    def __init__(self, source: SourceMap, log: ProblemLog) -> None:
+        self.source, self.log = source, log
         self.blanked: list[Path] = []
 
     def fit(self, value: Any, shape: _Shape, path: Path) -> Any:
@@ -70,7 +70,7 @@ class _Fitter:
                 return self._part(value, shape if shape.fields else _shape(Branch), path)
             if kind is dict and shape.args[1] is JsonValue:
                 # The tree has judged the contents, and reported any that it left unread.
-                return {} if self.report.count else value
+                return {} if self.log.count else value
             if kind is dict:
                 inner = _shape(shape.args[1])
                 return {key: self.fit(item, inner, (*path, key)) for key, item in value.items()}
@@ -94,7 +94,7 @@ class _Fitter:
             elif shape.kind is Action and ("type" in written or not did_you_mean(key, ["type"])):
                 part[key] = value
             elif (meant := self._unknown_key(key, shape, path)) and meant not in written:
-                self.layout.misspelt[(*path, meant)] = key
+                self.source.misspelt[(*path, meant)] = key
                 part[meant] = self.fit(value, shape.fields[meant], (*path, meant))
         for key in shape.required:
             if key not in part:
@@ -117,7 +117,7 @@ class _Fitter:
     def _say(self, code: str, path: Path, message: str) -> None:
         node = NodeKey.split(path)[0]
         problem = FlowProblem(code, message, node and str(node), path=path)
-        self.report.add_problem(self.layout.place(path), problem)
+        self.log.add_problem(self.source.line_of(path), problem)
 
 
 def _is_boolean(value: object) -> bool:

@@ -1,4 +1,8 @@
-"""Builds a document's data from what a parser meets, remembering the line of everything."""
+"""Builds a document's data from its keys and values in reading order, for YAML and JSON alike.
+
+On the way it records the line of each, enforces the limits, and reports what a plain load would
+lose in silence: duplicate keys, cases that collide, and values that cannot be stored.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,7 +20,7 @@ from .limits import (
     too_many_nodes,
     too_many_values,
 )
-from .report import Place, Report, placed, refusal
+from .messages import FileLine, ProblemLog, placed, refusal
 
 UNREAD = object()
 """Stands for a value whose problem has been reported, so that it causes no second one."""
@@ -27,28 +31,32 @@ MERGE = object()
 _AWAITED = object()
 
 
-class Layout:
+class SourceMap:
     """The data, and where each of its keys and list items was written."""
 
     def __init__(self, file: str) -> None:
         self.file = file
         self.top: list[Any] = []
+        """Holds the document as its only item, once that has been read."""
+
         self.misspelt: dict[Path, str] = {}
+        """How a key was written, by the path of the key that it was taken for."""
+
         # Keyed by id(). Holding the container keeps its id from being used again.
-        self._places: dict[int, tuple[object, dict[Any, Place]]] = {}
+        self._places: dict[int, tuple[object, dict[Any, FileLine]]] = {}
 
     @property
     def data(self) -> Any:
         return self.top[0] if self.top else None
 
-    def places(self, container: object) -> dict[Any, Place]:
+    def places(self, container: object) -> dict[Any, FileLine]:
         return self._places.get(id(container), (container, {}))[1]
 
-    def keep(self, container: object, places: dict[Any, Place]) -> None:
+    def keep(self, container: object, places: dict[Any, FileLine]) -> None:
         if places:
             self._places[id(container)] = container, places
 
-    def place(self, path: Path) -> Place:
+    def line_of(self, path: Path) -> FileLine:
         """Where ``path`` is written, or else the nearest thing that holds it."""
         value, place = self.data, (self.file, 1)
         for length, step in enumerate(path, 1):
@@ -61,10 +69,13 @@ class Layout:
 
 @dataclass(slots=True)
 class _Open:
-    """A mapping or list that is being filled. ``key`` is the one whose value comes next."""
+    """A mapping or list that is being filled.
+
+    ``key`` is the key whose value comes next, ``_AWAITED`` if a key comes next, and None in a list.
+    """
 
     container: Any
-    places: dict[Any, Place]
+    places: dict[Any, FileLine]
     path: Path
     key: Any
     deepest: int
@@ -74,24 +85,24 @@ class _Open:
 
 
 class Reusable(NamedTuple):
-    """A value that an alias or a second include may repeat, with what each repeat costs."""
+    """A value that an alias or an include may repeat, with its bytes and levels of nesting."""
 
     value: object
     size: int
     height: int
 
 
-class Tree:
+class TreeBuilder:
     """Takes a document in reading order. Raises ``ReadError`` as soon as it passes a limit."""
 
-    def __init__(self, file: str, report: Report) -> None:
-        self.layout = Layout(file)
-        self.report = report
+    def __init__(self, file: str, log: ProblemLog) -> None:
+        self.source = SourceMap(file)
+        self.log = log
         self.remarks: list[str] = []
         self.node: NodeKey | None = None
         self.size = self._values = self._nodes = 0
         self._most_values = MAX_VALUES_IN_NODE
-        self._open = _Open(self.layout.top, {}, (), None, 0)
+        self._open = _Open(self.source.top, {}, (), None, 0)
         self._outer: list[_Open] = []
 
     @property
@@ -110,12 +121,12 @@ class Tree:
             return current.path
         return (*current.path, len(current.container))
 
-    def grow(self, size: int, place: Place) -> None:
+    def grow(self, size: int, place: FileLine) -> None:
         self.size += size
         if self.size > MAX_BYTES:
             raise too_large(place)
 
-    def open(self, container: dict[str, Any] | list[Any], place: Place) -> None:
+    def open(self, container: dict[str, Any] | list[Any], place: FileLine) -> None:
         depth = len(self._outer) + 1
         self._expect_value(place, depth)
         path, parent = self.path, self._open
@@ -131,13 +142,13 @@ class Tree:
                 case (*start, int(), "transition_to", "cases") if _lists_functions(tuple(start)):
                     self._open.cases = {}
 
-    def close(self, place: Place) -> tuple[object, int]:
+    def close(self, place: FileLine) -> tuple[object, int]:
         """Finish the innermost mapping or list. Returns it, and how many levels it has."""
         done, self._open = self._open, self._outer.pop()
         if done.merged:
             self._merge(done.container, done.places, done.merged)
         done.places.pop(MERGE, None)
-        self.layout.keep(done.container, done.places)
+        self.source.keep(done.container, done.places)
         if done.holds_nodes:
             self._switch_to(None)
         if done.deepest > self._open.deepest:
@@ -145,22 +156,22 @@ class Tree:
         self.add(done.container, place)
         return done.container, done.deepest - len(self._outer)
 
-    def scalar(self, value: object, written: str, place: Place) -> None:
+    def scalar(self, value: object, written: str, place: FileLine) -> None:
         """Take a key or value that may be unstorable. ``written`` is its spelling in the file."""
         if self._open.key is _AWAITED:
             if self._open.cases is None and not isinstance(value, str) and value is not MERGE:
                 message = _("YAML does not read the key '%(key)s' as text. Write \"%(key)s\".")
-                self.report.add("unquoted_key", place, message % {"key": written})
+                self.log.add("unquoted_key", place, message % {"key": written})
                 value = written
             if isinstance(value, str | int) and (fault := value_fault(value)):
-                self.report.add("unstorable", place, fault)
+                self.log.add("unstorable", place, fault)
                 value = ascii(written)
         elif fault := value_fault(value):
-            self.report.add("unstorable", place, fault)
+            self.log.add("unstorable", place, fault)
             value = UNREAD
         self.add(value, place, written)
 
-    def add(self, value: Any, place: Place, written: str = "") -> None:
+    def add(self, value: Any, place: FileLine, written: str = "") -> None:
         """Take a key or value that is known to be storable."""
         self._values += 1
         if self._values > self._most_values:
@@ -191,23 +202,23 @@ class Tree:
                     "'<<' copies the keys of a mapping. Follow it with one, as '<<: *name'."
                 )
                 if value is not UNREAD:
-                    self.report.add("syntax", place, message)
+                    self.log.add("syntax", place, message)
 
-    def repeat(self, reusable: Reusable, place: Place) -> None:
+    def repeat(self, reusable: Reusable, place: FileLine) -> None:
         self.grow(reusable.size, place)
         depth = len(self._outer) + reusable.height
         self._open.deepest = max(self._open.deepest, depth)
         self._expect_value(place, depth)
         self.add(reusable.value, place)
 
-    def _expect_value(self, place: Place, depth: int) -> None:
+    def _expect_value(self, place: FileLine, depth: int) -> None:
         if self._open.key is _AWAITED:
             message = _("A key must be text. If this is text, put it in quotes.")
             raise refusal("syntax", place, message)
         if depth > MAX_DEPTH and depth - _levels_above_free_form(self.path) > MAX_DEPTH:
             raise refusal("too_deep", place, too_deep())
 
-    def _enter_node(self, path: Path, place: Place) -> None:
+    def _enter_node(self, path: Path, place: FileLine) -> None:
         self._switch_to(NodeKey.split(path)[0])
         self._nodes += 1
         if self._nodes > MAX_NODES:
@@ -217,14 +228,14 @@ class Tree:
         self.node = node
         self._most_values = min(self._values + MAX_VALUES_IN_NODE, MAX_VALUES)
 
-    def _duplicate(self, key: str, first: Place, place: Place) -> None:
+    def _duplicate(self, key: str, first: FileLine, place: FileLine) -> None:
         message = _(
             "The key '%(key)s' is a duplicate of the one on line %(line)d, which would be lost. "
             "Rename or remove one of the two."
         )
-        self.report.add("duplicate_key", place, message % {"key": key, "line": first[1]})
+        self.log.add("duplicate_key", place, message % {"key": key, "line": first[1]})
 
-    def _case(self, seen: dict[object, str], value: object, written: str, place: Place) -> str:
+    def _case(self, seen: dict[object, str], value: object, written: str, place: FileLine) -> str:
         """The text that Pipecat makes of a case's key."""
         text = case_key(value)
         names = {"written": written, "text": text}
@@ -235,7 +246,7 @@ class Tree:
                 "would be lost. Remove one, or put both in quotes if they are meant to differ."
             )
             line = self._open.places[twin][1]
-            self.report.add("duplicate_key", place, message % (names | {"line": line}))
+            self.log.add("duplicate_key", place, message % (names | {"line": line}))
         elif text != written and text != case_key(written):
             message = _(
                 "YAML reads the case %(written)s as '%(text)s', and so does Pipecat. "
@@ -246,20 +257,23 @@ class Tree:
         return text
 
     def _merge(
-        self, mapping: dict[str, Any], places: dict[Any, Place], sources: list[dict[str, Any]]
+        self, mapping: dict[str, Any], places: dict[Any, FileLine], sources: list[dict[str, Any]]
     ) -> None:
         """Merged keys come first. The mapping's own values win, and then the earliest source's."""
         own, own_places = dict(mapping), dict(places)
         mapping.clear()
         for source in reversed(sources):
             mapping.update(source)
-            places.update(self.layout.places(source))
+            places.update(self.source.places(source))
         mapping.update(own)
         places.update(own_places)
 
 
 def _levels_above_free_form(path: Path) -> int:
-    """Nesting counts from the metadata or action that a path leads into, as it does in a form."""
+    """How many levels of ``path`` lie above its metadata or action.
+
+    They do not count towards the limit on nesting, so that a file and a form share one limit.
+    """
     node, inside = NodeKey.split(path)
     match inside:
         case ("metadata", *rest) if node:

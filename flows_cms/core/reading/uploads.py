@@ -8,9 +8,9 @@ import zlib
 from collections.abc import Mapping
 
 from ..i18n import gettext as _
-from .files import Archive, LooseFiles, decode
+from .files import LooseFiles, MemoryFiles, decode
 from .limits import MAX_BYTES, MAX_FILES, too_large, too_many_files
-from .report import ReadError, refusal
+from .messages import ReadError, refusal
 
 FLOW_SUFFIXES = (".yaml", ".yml", ".json")
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
@@ -22,7 +22,7 @@ def is_zip(content: bytes) -> bool:
     return content.startswith(_ZIP_STARTS)
 
 
-def open_upload(uploaded: Mapping[str, bytes]) -> tuple[Archive, str]:
+def open_upload(uploaded: Mapping[str, bytes]) -> tuple[MemoryFiles, str]:
     """The upload's files, and the name of the one that is the flow."""
     label = next(iter(uploaded)) if len(uploaded) == 1 else _("The upload")
     if len(uploaded) > MAX_FILES:
@@ -34,7 +34,7 @@ def open_upload(uploaded: Mapping[str, bytes]) -> tuple[Archive, str]:
     if not is_zip(uploaded[label]):
         return LooseFiles(uploaded), label
     contents = _unzip(label, uploaded[label])
-    return Archive(contents), _flow_among(contents, label)
+    return MemoryFiles(contents), _flow_among(contents, label)
 
 
 def _unzip(name: str, content: bytes) -> dict[str, bytes]:

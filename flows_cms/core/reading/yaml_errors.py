@@ -6,7 +6,7 @@ import yaml
 
 from ..format.storable import too_deep
 from ..i18n import gettext as _
-from .report import Place, ReadError, Report, refusal
+from .messages import FileLine, ProblemLog, ReadError, refusal
 
 _NOT_YAML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _LEADING_PLACEHOLDER = re.compile(r"(?:^|[:\-\[,] |\[) *+\{\{")
@@ -15,8 +15,8 @@ _MISPLACED_NBSP = re.compile(r"^ *+(?:-|(?:- )?[a-z_]++:)?\xa0", re.MULTILINE)
 _INDENTING_TAB = re.compile(r"^ *\t", re.MULTILINE)
 
 
-class Mended(Exception):
-    """A slip in ``file`` has been reported. Reading ``text`` in its place may find more."""
+class SlipMended(Exception):
+    """Asks for another pass, to find more problems, with ``text`` as the corrected ``file``."""
 
     def __init__(self, file: str, text: str) -> None:
         self.file, self.text = file, text
@@ -29,8 +29,8 @@ def check_characters(file: str, text: str) -> None:
         raise refusal("syntax", (file, text.count("\n", 0, found.start()) + 1), message)
 
 
-def explain(error: yaml.MarkedYAMLError, file: str, text: str, report: Report) -> Exception:
-    """The ``ReadError`` or ``Mended`` to raise for a parser's error."""
+def explain(error: yaml.MarkedYAMLError, file: str, text: str, log: ProblemLog) -> Exception:
+    """The ``ReadError`` or ``SlipMended`` to raise for a parser's error."""
     assert error.problem_mark
     problem, mark = error.problem or "", error.problem_mark
     # An unfinished quote or key is noticed later than where it needs fixing.
@@ -40,9 +40,9 @@ def explain(error: yaml.MarkedYAMLError, file: str, text: str, report: Report) -
     start = text.rfind("\n", 0, mark.index) + 1
     line = text[start:].partition("\n")[0]
 
-    def mend(code: str, message: str, mended: str) -> Mended:
-        report.add(code, place, message)
-        return Mended(file, text[:start] + mended + text[start + len(line) :])
+    def mend(code: str, message: str, mended: str) -> SlipMended:
+        log.add(code, place, message)
+        return SlipMended(file, text[:start] + mended + text[start + len(line) :])
 
     if opened := _runaway_quote(text, start, mark.index):
         message = _("The quote that opens here seems to be left open. Close it after the text.")
@@ -92,7 +92,7 @@ def _runaway_quote(text: str, line_start: int, index: int) -> int | None:
     return text.count("\n", 0, opening) + 1 if 0 <= opening < line_start else None
 
 
-def _tabs(place: Place, text: str, start: int) -> ReadError:
+def _tabs(place: FileLine, text: str, start: int) -> ReadError:
     message = _("YAML does not allow a tab here. Indent with spaces.")
     if others := len(_INDENTING_TAB.findall(text, start + 1)):
         message += " " + _("Later lines with a tab in their indentation: %d.") % others

@@ -1,68 +1,70 @@
-"""Feeds YAML to a tree, following its aliases and includes."""
+"""Passes the events of a YAML file to a ``TreeBuilder``, following its aliases and includes."""
 
 from typing import Any
 
 import yaml
 
-from ..fast_yaml import INCLUDE
 from ..format.storable import MAX_DEPTH, too_deep
 from ..i18n import gettext as _
-from .comments import Comments, Found
-from .files import Files, Unavailable, decode
+from ..yaml_parser import INCLUDE, lenient_events
+from .comments import CommentLines, Comments
+from .files import FileSource, UnreadableFileError, decode
 from .limits import MAX_FILES, too_many_files
-from .prose import Slot, slot_for, spoilt_by_yaml
-from .report import Place, placed, refusal
+from .messages import FileLine, placed, refusal
+from .prose import TextSlot, slot_for, spoilt_by_yaml
 from .scalars import MERGE_TAG, VALUE_TAG, construct, plain_tag
-from .tree import MERGE, UNREAD, Reusable, Tree
+from .tree import MERGE, UNREAD, Reusable, TreeBuilder
 from .yaml_errors import check_characters, explain
 
 _COLLECTION_TAGS = (None, "!", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq")
 _UNREAD = Reusable(UNREAD, 0, 0)
 
-Built = tuple[object, int]
+NestedValue = tuple[object, int]
 """A value, and how many levels of nesting it has."""
 
 
 class YamlFeed:
-    """One pass over a flow and the files it includes. ``mended`` overrides their text."""
+    """One pass over a flow and its includes. ``mended`` has text to read in place of a file's."""
 
-    def __init__(self, tree: Tree, files: Files | None, mended: dict[str, str]) -> None:
+    def __init__(self, tree: TreeBuilder, files: FileSource | None, mended: dict[str, str]) -> None:
         self.tree, self.files, self.mended = tree, files, mended
-        self.comments: Found = {}
+        self.comments: CommentLines = {}
         self._chain: list[str] = []
         self._names: dict[tuple[str, str], str] = {}
-        self._included: dict[tuple[str, Slot | None], Reusable] = {}
+        self._included: dict[tuple[str, TextSlot | None], Reusable] = {}
 
-    def feed(self, file: str, text: str) -> Built:
+    def feed(self, file: str, text: str) -> NestedValue:
         text = self.mended.get(file, text).lstrip("\ufeff")
         check_characters(file, text)
         self._chain.append(file)
         try:
             built = _File(self, file, text).feed()
         except yaml.MarkedYAMLError as error:
-            raise explain(error, file, text, self.tree.report) from None
+            raise explain(error, file, text, self.tree.log) from None
         self._chain.pop()
         return built
 
-    def include(self, reference: str, place: Place) -> Built:
+    def include(self, reference: str, place: FileLine) -> NestedValue:
         tree = self.tree
         try:
             if self.files is None:
-                raise Unavailable(_("Pasted text cannot use !include. Upload the files instead."))
+                raise UnreadableFileError(
+                    _("Pasted text cannot use !include. Upload the files instead.")
+                )
             name = self._find(self.files, reference, place)
             slot = slot_for(name, tree.path)
             if (name, slot) not in self._included:
                 return self._first_include(name, slot, self.files.read(name), place)
             reusable = self._included[name, slot]
-        except Unavailable as error:
-            tree.report.add("bad_include", place, str(error))
+        except UnreadableFileError as error:
+            tree.log.add("bad_include", place, str(error))
             reusable = _UNREAD
         tree.repeat(reusable, place)
         return reusable.value, reusable.height
 
-    def _find(self, files: Files, reference: str, place: Place) -> str:
+    def _find(self, files: FileSource, reference: str, place: FileLine) -> str:
         if not reference or "\0" in reference:
-            raise Unavailable(_("!include must be followed by the path of a file."))
+            raise UnreadableFileError(_("!include must be followed by the path of a file."))
         if (key := (reference, place[0])) not in self._names:
             if len(self._names) == MAX_FILES:
                 raise too_many_files(place)
@@ -70,12 +72,16 @@ class YamlFeed:
         name = self._names[key]
         if name in self._chain:
             cycle = " -> ".join([*self._chain[self._chain.index(name) :], name])
-            raise Unavailable(_("The includes form a cycle: %s. Remove one of them.") % cycle)
+            raise UnreadableFileError(
+                _("The includes form a cycle: %s. Remove one of them.") % cycle
+            )
         if len(self._chain) > MAX_DEPTH:
             raise refusal("too_deep", place, too_deep())
         return name
 
-    def _first_include(self, name: str, slot: Slot | None, content: bytes, place: Place) -> Built:
+    def _first_include(
+        self, name: str, slot: TextSlot | None, content: bytes, place: FileLine
+    ) -> NestedValue:
         tree = self.tree
         size = tree.size
         tree.grow(len(content), place)
@@ -86,7 +92,7 @@ class YamlFeed:
             )
             tree.remarks.append(placed(place, message % name))
             tree.scalar(text, text, (name, text.count("\n", 0, max(text.find("\0"), 0)) + 1))
-            built: Built = text, 0
+            built: NestedValue = text, 0
         else:
             built = self.feed(name, text)
         self._included[name, slot] = Reusable(built[0], tree.size - size, built[1])
@@ -99,16 +105,16 @@ class _File:
     def __init__(self, feed: YamlFeed, name: str, text: str) -> None:
         self.include, self.tree = feed.include, feed.tree
         self.name, self.text = name, text
-        self.next_event: Any = yaml.CSafeLoader(text).get_event
+        self.next_event = lenient_events(text).__next__
         self.comments = Comments(text, self.tree.node, feed.comments)
         self.texts: dict[str, str] = {}
         # A scalar is kept as its event, to be judged anew as a key or as a value.
         self.anchors: dict[str, Reusable | yaml.ScalarEvent | None] = {}
 
-    def feed(self) -> Built:
+    def feed(self) -> NestedValue:
         around = self.tree.node
         documents = 0
-        built: Built = None, 0
+        built: NestedValue = None, 0
         while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
             if isinstance(event, yaml.DocumentStartEvent):
                 documents += 1
@@ -124,10 +130,10 @@ class _File:
         self.comments.finish(around)
         return built
 
-    def _place(self, event: Any) -> Place:
+    def _place(self, event: Any) -> FileLine:
         return self.name, event.start_mark.line + 1
 
-    def _value(self, event: Any) -> Built:
+    def _value(self, event: Any) -> NestedValue:
         kind, place = type(event), (self.name, event.start_mark.line + 1)
         if kind is yaml.AliasEvent:
             return self._alias(event.anchor, place)
@@ -146,7 +152,7 @@ class _File:
             self._remark_on_cut(event)
         return built
 
-    def _scalar(self, event: Any, place: Place) -> Built:
+    def _scalar(self, event: Any, place: FileLine) -> NestedValue:
         tree, written, tag = self.tree, event.value, event.tag
         if tag is None or tag == "!":
             tag = plain_tag(written) if tag or event.implicit[0] else None
@@ -173,13 +179,13 @@ class _File:
                     message = _(
                         "YAML takes this for a date or number, but cannot read it. Quote it."
                     )
-                    tree.report.add("unstorable", place, message)
+                    tree.log.add("unstorable", place, message)
                 tree.add(written if tree.awaits_key else UNREAD, place)
                 return UNREAD, 0
         tree.scalar(value, written, place)
         return value, 0
 
-    def _collection(self, event: Any, place: Place) -> tuple[Built, int]:
+    def _collection(self, event: Any, place: FileLine) -> tuple[NestedValue, int]:
         """The mapping or list that starts at ``event``, and the index at which it ends."""
         if event.flow_style and self.text.startswith("{{", event.start_mark.index):
             raise yaml.MarkedYAMLError(problem="found '{{'", problem_mark=event.start_mark)
@@ -204,11 +210,11 @@ class _File:
                 self._value(event)
         return tree.close(place), event.end_mark.index
 
-    def _anchored(self, event: Any, place: Place) -> Built:
+    def _anchored(self, event: Any, place: FileLine) -> NestedValue:
         tree, anchor = self.tree, event.anchor
         if anchor in self.anchors:
             message = _("The anchor '&%s' is set twice. Rename one of the two.")
-            tree.report.add("syntax", place, message % anchor)
+            tree.log.add("syntax", place, message % anchor)
         if type(event) is yaml.ScalarEvent:
             self.anchors[anchor] = bare = yaml.ScalarEvent(
                 None,
@@ -227,7 +233,7 @@ class _File:
         self.anchors[anchor] = Reusable(value, size, height)
         return value, height
 
-    def _alias(self, anchor: str, place: Place) -> Built:
+    def _alias(self, anchor: str, place: FileLine) -> NestedValue:
         target = self.anchors.get(anchor)
         if isinstance(target, yaml.ScalarEvent):
             self.tree.grow(len(target.value.encode()), place)
@@ -240,17 +246,17 @@ class _File:
                     "'*%(name)s' repeats an anchor '&%(name)s', but there is none above it in this "
                     "file. If it is text, put it in quotes."
                 )
-            self.tree.report.add("syntax", place, message % {"name": anchor})
+            self.tree.log.add("syntax", place, message % {"name": anchor})
             target = _UNREAD
         self.tree.repeat(target, place)
         return target.value, target.height
 
-    def _refuse_tag(self, tag: str, place: Place) -> None:
+    def _refuse_tag(self, tag: str, place: FileLine) -> None:
         message = _(
             "The tag '%s' cannot be used here. Remove it, or put the value in quotes if it is "
             "text. To include a file, write '!include' and its path as a value."
         )
-        self.tree.report.add("unstorable", place, message % tag.replace("tag:yaml.org,2002:", "!!"))
+        self.tree.log.add("unstorable", place, message % tag.replace("tag:yaml.org,2002:", "!!"))
 
     def _remark_on_cut(self, event: Any) -> None:
         """Point out text such as ``Press #1``, where the writer hardly meant a comment."""

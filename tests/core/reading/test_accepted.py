@@ -1,12 +1,16 @@
 import json
 
 import pytest
+import yaml
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from flows_cms.core import FlowConfig
 from flows_cms.core.format.parts import NodeKey, Notes
-from flows_cms.core.reading import read_file, read_text, read_upload
+from flows_cms.core.reading import ReadError, read_file, read_text, read_upload
 
-from .samples import CASES, START
+from ..test_config import PIECES
+from .samples import CASES, EXTRA, START
 
 TEXT = START + "    role_message: |\n      नमस्ते 😀\n      again\n"
 DOCUMENT = {
@@ -46,6 +50,32 @@ def test_anchors_and_merges_give_pipecats_values_and_order():
         "      both: {w: 0, <<: [*one, *two], y: 3, *word : *word}\n"
     )
     assert repr(read_text(text).config) == repr(FlowConfig.from_yaml(text))
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
+@example("!")
+def test_what_both_the_import_and_pipecat_read_is_the_same_flow(tail):
+    try:
+        ours, theirs = read_text(EXTRA + tail).config, yaml.safe_load(EXTRA + tail)
+    except (ReadError, yaml.YAMLError):
+        return
+    assert repr(ours) == repr(FlowConfig.model_validate(theirs))
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("|\n          \tIndented\n", "\tIndented\n"),
+        ("{empty:}", {"empty": None}),
+        ("a\tb", "a\tb"),
+        ("[why?]", ["why?"]),
+    ],
+)
+def test_text_that_only_one_of_pyyamls_parsers_reads_is_imported(written, value):
+    reading = read_text(f"{EXTRA}{written}\n  # On b.\n  b: {{task_messages: []}}")
+    assert reading.config.nodes["a"].pre_actions[0].extras == {"extra": value}
+    assert reading.notes.nodes == {NodeKey(None, "b"): "On b."}
 
 
 def test_unquoted_cases_keep_pipecats_reading_and_are_pointed_out():
