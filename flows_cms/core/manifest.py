@@ -45,6 +45,9 @@ class Handler(Frozen):
     action_fault: str | None = None
     """Why a ``function`` action cannot await it with ``(action, flow_manager)``."""
 
+    refuses_action: bool = False
+    """Whether its parameters do not fit a custom action, which passes one or two arguments."""
+
     hidden: bool = False
     """Whether it is a class, a helper or a private name, which works but is not offered."""
 

@@ -12,6 +12,7 @@ from .server import KEY, live_problem
 
 TOOLS = """
 async def pay(flow_manager, details: dict):
+    'Take the payment.'
     flow_manager.state.update(details)
 """
 

@@ -20,7 +20,13 @@ def last(text="Say goodbye.", **fields):
 def go(target, name=None):
     """A function that only moves on."""
     name = name or f"to_{target}"
-    return {"name": name, "transition_only": True, "description": "Go.", "transition_to": target}
+    description = f"Go to {target}."
+    return {
+        "name": name,
+        "transition_only": True,
+        "description": description,
+        "transition_to": target,
+    }
 
 
 def tool(name, to=None):
@@ -51,7 +57,11 @@ def flow(global_functions=(), flows=None, **nodes):
 
 def sets(*keys, unreadable=False, **results):
     """A handler that writes ``keys`` and, if any are given, returns only ``results``."""
-    return Handler(writes=Writes(keys=keys, incomplete=unreadable), results=results or None)
+    return Handler(
+        description="Does its job.",
+        writes=Writes(keys=keys, incomplete=unreadable),
+        results=results or None,
+    )
 
 
 def bot(facts=(), action_types=None, version=None, **handlers):

@@ -11,17 +11,26 @@ from .sketches import END, bot, branch, flow, go, last, node, run, say, sets, su
 BOT = bot(
     ["name"],
     {"ring": Writes()},
-    "1.16.2",
+    "1.19.0",
     check=sets(status=("ok", "busy"), note=None),
     opaque=sets(),
     one=sets(),
     two=sets(),
+    three=Handler(tool_fault="it is not async", refuses_action=True),
+    bare=Handler(action_fault="it is written as a tool"),
     sync=Handler(tool_fault="it is not async", action_fault="it is not async"),
 )
 WARNINGS = {
     *("malformed_placeholder", "impossible_case", "unhandled_case", "shadowed_tool"),
     *("action_after_end", "early_hangup", "deferred_hangup", "system_role", "empty_message"),
-    *("unreachable_node", "dead_end"),
+    *("unreachable_node", "dead_end", "placeholder_for_handler", "ignored_action_key"),
+    *(
+        "tool_as_handler",
+        "undescribed_tool",
+        "unclear_description",
+        "early_action",
+        "silent_hangup",
+    ),
 }
 CONTENT = ("task_messages", 0, "content")
 TEXT = ("pre_actions", 0, "text")
@@ -73,9 +82,24 @@ def around(start):
          (*TO, "field")),
         ("impossible_case", offering(tool("check", branch("a", OK="end"))), (*TO, "cases", "OK")),
         ("unhandled_case", offering(tool("check", branch(ok="end"))), (*TO, "cases")),
-        ("unsupported_by_bot", last(metadata={}), ("metadata",)),
-        ("unsupported_by_bot", offering(go("end") | {"metadata": {"a": 1}}),
-         ("functions", 0, "metadata")),
+        ("placeholder_for_handler", before({"type": "ring", "to": {"who": ["{{ name }}"]}}),
+         ("pre_actions", 0, "to")),
+        ("ignored_action_key", last(post_actions=[END | {"message": "Bye now."}]),
+         ("post_actions", 0, "message")),
+        ("ignored_action_key", before(say("Hi.", append_to_context=False)),
+         ("pre_actions", 0, "append_to_context")),
+        ("ignored_action_key", before(say("Hi.", append_text_to_context="false")),
+         ("pre_actions", 0, "append_text_to_context")),
+        ("invalid_action_handler", before(run("three", "x")), ("pre_actions", 0, "handler")),
+        ("tool_as_handler", before(run("bare", "x")), ("pre_actions", 0, "handler")),
+        ("undescribed_tool", offering(tool("bare")), ("functions", 0, "name")),
+        ("unclear_description", offering(go("a") | {"description": " "}),
+         ("functions", 0, "description")),
+        ("early_action", node(post_actions=[run("one", "transfer_call")]),
+         ("post_actions", 0, "type")),
+        ("silent_hangup", node("Say goodbye.", pre_actions=[END]), ("pre_actions", 0, "type")),
+        ("system_role", offering(go("end")) | {"task_messages": told("system")["task_messages"]},
+         ("task_messages", 0, "role")),
         ("shadowed_tool", offering(go("end", "check")), ("functions", 0, "name")),
         ("action_after_end", last(post_actions=[END, say("Bye.")]), ("post_actions", 1, "type")),
         ("action_after_end", node(pre_actions=[END], post_actions=[{"type": "ring"}, say("Bye.")]),
@@ -100,7 +124,10 @@ def test_a_fault_is_reported_once_at_its_field(code, start, path):
     "start",
     [
         last(r'\{{ first-name }} \{{ later }} {{"json": 1}} {"a": {"b": 1}} {{ name }}'),
-        before({"type": "ring", "text": "{{ for_the_handler }}"}),
+        before({"type": "ring", "text": r"\{{ for_the_handler }}"}),
+        before(run("three", "ring"), say("Hi.", note="Agreed with legal")),
+        node(post_actions=[say("Hold on."), run("one", "transfer_call")]),
+        last(post_actions=[run("one", "log_outcome"), END]),
         before(run("one", "x"), {"type": "x"}, run("one", "x")),
         before(run("sync", "x"), run("one"), run("two")),
         offering(go("end", "_Go-on2")),
@@ -183,3 +210,123 @@ def test_two_names_of_one_handler_do_not_conflict(module):
 def test_a_node_with_nothing_in_it_is_pointed_out_even_if_a_global_function_leads_on():
     config = flow([go("end")], a=node("Ask.", go("b")), b={"task_messages": []}, end=last())
     assert found(config) == [("empty_message", "b")]
+
+
+def test_metadata_needs_a_recent_bot():
+    config = around(offering(go("end") | {"metadata": {"a": 1}}) | {"metadata": {}})
+    assert [(p.code, p.path[2:]) for p in all_problems(config, bot(version="1.16.2"))] == [
+        ("unsupported_by_bot", ("metadata",)),
+        ("unsupported_by_bot", ("functions", 0, "metadata")),
+    ]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("{name}", "{ name }", "{{{name}}}", "{{{ name }}}", "{{ name", "{{name}", "{name}}"),
+        *("name }}", "{{ name }}}", "{ { name } }", "${name}", "{first_name}", "{{}}"),
+        *("{% if name %}", "[name.first]", "<name.first>", "{{ name and {{ name }}"),
+    ],
+)
+def test_each_slip_of_the_braces_is_one_warning(typed):
+    assert found(flow(a=last(f"Thank {typed} and leave."))) == [("malformed_placeholder", "a")]
+
+
+@pytest.mark.parametrize("typed", ["{anything}", "[name]", "<name>", "$name", "%(name)s"])
+def test_a_blank_may_be_for_the_llm_but_never_for_the_voice(typed):
+    assert found(flow(a=last(f"Say: Hello {typed}."))) == []
+    for action in say(f"Hello {typed}."), END | {"text": f"Bye {typed}."}:
+        config = flow(
+            a=node(pre_actions=[action], post_actions=[END] * (action["type"] != END["type"]))
+        )
+        assert found(config) == [("malformed_placeholder", "a")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Answer {"who": {"name": {{ name }}}} or {"a": {"b": null}}.',
+        "<name.first>{{ name.first }}</name.first> costs $5 [pause] <break/> {}",
+    ],
+)
+def test_other_uses_of_brackets_are_left_alone(text):
+    assert found(flow(a=last(text))) == []
+
+
+TOOLS = bot(open_locker=sets(), find_locker=sets("door_code"), support=sets())
+
+
+def prompting(text, **fields):
+    ask = node("Ask for the code.", tool("find_locker", "b"))
+    return flow(
+        [go("end", "give_up")], a=ask, b=node(text, go("end", "say_done"), **fields), end=last()
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Then call open_locker.",
+        "open_locker aufrufen, sobald der Code stimmt.",
+        "If it is wrong, call find_locker again.",
+        "When they are finished, call `finish_up`.",
+        "Use wrap_up when they are finished.",
+        "Finish with the wrapUp function.",
+        "Finish with say_dne.",
+        "Use the support tool.",
+    ],
+)
+def test_a_prompt_that_names_a_function_which_is_not_offered(text):
+    assert found(prompting(text), TOOLS) == [("absent_function", "b")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Call say_done, or give_up.",
+        "Read out what find_locker returned. Do not call find_locker again.",
+        "Never use open_locker. Use door_code to get in, or {{ door_code }}.",
+        "Tell them to call support, to call PayPal or to write to front_desk@example.com.",
+        "Read out the opening_time from the result.",
+    ],
+)
+def test_a_prompt_may_name_other_things(text):
+    assert found(prompting(text), TOOLS) == []
+
+
+def test_a_role_or_a_shared_prompt_may_name_the_functions_of_other_nodes():
+    assert found(prompting("Ask.", role_message="Call find_locker first."), TOOLS) == []
+    assert found(prompting("Ask.", role_message="Call open_locker."), TOOLS) == [
+        ("absent_function", "b")
+    ]
+    shared = "Call to_b, and then call to_end."
+    assert found(flow(a=node(shared, go("b")), b=node(shared, go("end")), end=last())) == []
+
+
+def test_a_goodbye_that_does_not_hang_up_is_a_dead_end_in_spite_of_global_functions():
+    def leaving(text):
+        return flow([go("end")], a=node("Ask.", go("b")), b=node(text), end=last())
+
+    assert found(leaving("Say goodbye.")) == [("dead_end", "b")]
+    assert found(leaving("If they say goodbye, call to_end.")) == []
+
+
+def test_a_loop_with_no_way_out_is_reported_once():
+    nodes = {"a": node("Ask.", go("b"), go("end")), "b": node("Ask.", go("c")), "end": last()}
+    assert found(flow(**nodes, c=node("Ask.", go("b")))) == [("endless_loop", "c")]
+    assert found(flow(**nodes, c=node("Ask.", go("a")))) == []
+
+
+def test_two_functions_that_lead_apart_need_different_descriptions():
+    copy = go("a") | {"description": go("end")["description"]}
+    assert found(flow(a=node("Ask.", go("end"), copy), end=last())) == [
+        ("unclear_description", "a")
+    ]
+
+
+def test_a_system_message_in_mid_call_is_safe_unless_the_context_may_be_reset():
+    def later(**fields):
+        return flow(a=node("Ask.", go("b")), b=told("system", role_message="Be kind.", **fields))
+
+    assert found(later(context_strategy="append")) == []
+    assert found(later()) == found(later(context_strategy="reset")) == [("system_role", "b")]

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -24,7 +25,7 @@ TOOLS = ["p", "q", "r", "s", "t"]
 class Bench:
     """A real ``FlowManager`` whose worker applies frames in order, with no pipeline to wait for."""
 
-    def __init__(self, config, state):
+    def __init__(self, config, state, strategy):
         self.route, self.context, self.deeds, self.tools = [], [], [], {}
         self.role_message, self.ended, self.result = None, False, None
         self.queue = deque()
@@ -36,6 +37,9 @@ class Bench:
             llm=None,
             context_aggregator=SimpleNamespace(assistant=lambda: idle),
             worker=self,
+            context_strategy=pipecat_flows.ContextStrategyConfig(
+                strategy=pipecat_flows.ContextStrategy(strategy)
+            ),
             global_functions=self.flow.global_functions,
         )
         self.manager.state.update(state)
@@ -72,14 +76,17 @@ class Bench:
                 self.context += frame.messages
             case frames.LLMSetToolsFrame():
                 self.tools = {t.name: t for t in getattr(frame.tools, "standard_tools", [])}
-            case frames.LLMRunFrame():
-                self.deeds.append(("reply", None))
-            case frames.TTSSpeakFrame():
-                self.deeds.append(("spoken", frame.text))
-                if frame.append_to_context:
-                    self.context.append({"role": "assistant", "content": frame.text})
+            case frames.TTSSpeakFrame(append_to_context=True):
+                self.context.append({"role": "assistant", "content": frame.text})
             case frames.EndFrame():
                 self.ended, self.tools = True, {}
+
+    async def play(self, frame):
+        if isinstance(frame, frames.LLMRunFrame):
+            self.deeds.append(("reply", None))
+        elif isinstance(frame, frames.TTSSpeakFrame):
+            self.deeds.append(("spoken", frame.text))
+        await self.reached_end(self, frame)
 
     async def succeeds(self, coroutine):
         """Run until nothing can move. False if it raised, or froze before any hang-up."""
@@ -87,7 +94,7 @@ class Bench:
         for _turn in range(20):
             await asyncio.sleep(0)
             while self.queue:
-                await self.reached_end(self, self.queue.popleft())
+                await self.play(self.queue.popleft())
         if task.done():
             return task.exception() is None
         task.cancel()
@@ -152,11 +159,12 @@ moves = st.lists(st.tuples(st.integers(0, 6), results, states), min_size=6, max_
           subflows=HAS_SUBFLOWS),
     states,
     moves,
+    st.sampled_from(["append", "reset"]),
 )  # fmt: skip
-def test_random_walks_match_the_real_manager(config, state, moves):
+def test_random_walks_match_the_real_manager(config, state, moves, strategy):
     async def walk():
-        real = Bench(config, state)
-        ours = succeeds(Conversation, config, state)
+        real = Bench(config, state, strategy)
+        ours = succeeds(partial(Conversation, context_strategy=strategy), config, state)
         assert bool(ours) == await real.succeeds(real.manager.initialize(real.flow.initial_node))
         if not ours:
             return
@@ -230,6 +238,8 @@ def test_an_example_runs_to_its_hang_up_just_as_rehearsed(slug, steps):
         sent = [message.get("content") for message in call.requests[turn]["messages"]]
         assert sent[0].startswith(ours.role_message)  # Pipecat adds notes of its own on tools.
         prompts = [message.content for message in ours.context]
+        if ours.events[-1].kind == "spoken":  # A post-action's words follow this request.
+            prompts.pop()
         assert [text for text in sent if text in prompts] == prompts
         ours.call(name, result)
     assert (ours.route, ours.ended) == (call.nodes, True)

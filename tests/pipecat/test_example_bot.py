@@ -109,7 +109,7 @@ def whole_call(heading):
     return (
         f"[bike_repair, {heading}]\n"
         "Bot: What is wrong?\n"
-        "Bot: You are booked in for Friday at eleven o'clock.\n"
+        "Bot: You are booked in for Friday at eleven o'clock. Is that everything?\n"
         "Bot: Good ride!\n"
         f"[Press Enter to call again, or {WAITING}"
     )

@@ -49,6 +49,30 @@ def test_stage_one_agrees_on_nearly_valid_documents(document, random):
         assert loaded(FlowConfig, slipped) == loaded(pipecat.FlowConfig, slipped), slipped
 
 
+@settings(max_examples=25)
+@given(documents(newest=NEWEST), st.randoms(use_true_random=True))
+def test_the_schema_refuses_whatever_pipecats_does_and_cannot_be_loaded(document, random):
+    theirs = Draft202012Validator(pipecat.FlowConfig.model_json_schema())
+    for slipped in islice(slips(document, random, newest=NEWEST), 8):
+        if loaded(pipecat.FlowConfig, slipped) is None and SCHEMA.is_valid(slipped):
+            assert theirs.is_valid(slipped), slipped
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        {},
+        {"flow": None},
+        {"task_messages": [], "return_to": "a"},
+        {"flow": "sub", "role_message": "Be kind."},
+        {"flow": "sub", "functions": [{"name": "good"}]},
+        {"flow": "sub", "respond_immediately": False},
+    ],
+)
+def test_the_schema_says_that_a_node_either_prompts_or_runs_a_subflow(node):
+    assert not SCHEMA.is_valid({"initial_node": "a", "nodes": {"a": node}})
+
+
 class Size(enum.Enum):
     SMALL = "small"
 

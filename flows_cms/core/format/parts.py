@@ -108,7 +108,20 @@ class Node(Part):
     """One step of the conversation. It either prompts the LLM or runs a subflow."""
 
     model_config = ConfigDict(
-        json_schema_extra={"anyOf": [{"required": ["task_messages"]}, {"required": ["flow"]}]}
+        json_schema_extra={
+            "if": {"required": ["flow"], "properties": {"flow": {"type": "string"}}},
+            "then": {
+                "properties": {
+                    **{
+                        name: {"maxItems": 0}
+                        for name in ("task_messages", "functions", *ACTION_LISTS)
+                    },
+                    **{name: {"type": "null"} for name in ("role_message", "context_strategy")},
+                    "respond_immediately": {"const": True},
+                }
+            },
+            "else": {"required": ["task_messages"], "properties": {"return_to": {"type": "null"}}},
+        }
     )
 
     role_message: str | None = None
@@ -213,6 +226,10 @@ class Offer(NamedTuple):
 
 class FlowDraft(Part):
     """A flow whose values have the right types, but which may be half built."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    )
 
     initial_node: str
     nodes: dict[str, Node] = Field(json_schema_extra={"minProperties": 1})

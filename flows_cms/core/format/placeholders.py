@@ -7,15 +7,16 @@ from ..i18n import gettext as _
 from ..problems import FlowError
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_INSIDE = rf"\s*(?P<key>{_NAME}(?:\.{_NAME})*)\s*\}}\}}"
+KEY = rf"{_NAME}(?:\.{_NAME})*"
+"""The pattern of a dotted key."""
 
-# Looking back for the backslash lets the search skip ahead to the braces, which is much faster.
-UNESCAPED_BRACES = r"\{\{(?<!\\\{\{)"
+_INSIDE = rf"\s*(?P<key>{KEY})\s*\}}\}}"
 
 PLACEHOLDER = re.compile(r"(?P<escape>\\?)\{\{" + _INSIDE)
 """Matches escaped placeholders too: ``escape`` is then the backslash."""
 
-_UNESCAPED = re.compile(UNESCAPED_BRACES + _INSIDE)
+# Looking back for the backslash lets the search skip ahead to the braces, which is much faster.
+_UNESCAPED = re.compile(r"\{\{(?<!\\\{\{)" + _INSIDE)
 
 
 def keys(text: str) -> list[str]:

@@ -36,6 +36,13 @@ def running_actions(node: Node) -> tuple[list[Action], list[Action]]:
     return node.pre_actions, node.post_actions if end is None else node.post_actions[: end + 1]
 
 
+def is_awaited(actions: list[Action], index: int) -> bool:
+    """Whether Pipecat waits for all queued speech to be heard before it goes past this action."""
+    if actions[index].type == "tts_say":
+        return index + 1 == len(actions) or actions[index + 1].type not in BUILT_IN_ACTIONS
+    return actions[index].type == "function"
+
+
 def hangs_up_on_entry(node: Node) -> bool:
     """Whether the call ends before the caller can say anything in this node."""
     if hang_up_at(node.pre_actions) is not None:

@@ -1,6 +1,7 @@
 """Questions that are answered by following a flow's links, whatever its tools return."""
 
 from collections import deque
+from collections.abc import Iterable
 
 from ..format.parts import NodeKey
 from .links import FlowGraph, Link
@@ -82,6 +83,20 @@ def role_sources(graph: FlowGraph, key: NodeKey) -> list[NodeKey]:
                 seen.add(earlier)
                 (sources if graph.nodes[earlier].role_message else waiting).append(earlier)
     return sources
+
+
+def nodes_leading_to(graph: FlowGraph, ends: Iterable[NodeKey]) -> set[NodeKey]:
+    """The nodes from which a call can get to one of ``ends`` in one move or more."""
+    waiting = list(ends)
+    found: set[NodeKey] = set()
+    for later in waiting:
+        if len(found) == len(graph.nodes):
+            break
+        for earlier in _nodes_before(graph, later):
+            if earlier not in found:
+                found.add(earlier)
+                waiting.append(earlier)
+    return found
 
 
 def _nodes_before(graph: FlowGraph, key: NodeKey) -> list[NodeKey]:

@@ -51,12 +51,20 @@ def describe(found: Sequence[Any], pipecat_version: str | None, *, listed: bool 
     [target], tool_fault = found, verdict.tool_fault
     signature = _signature(target)
     action_fault = _action_fault(target, signature)
+    refuses = _refuses_action(target, signature)
     if signature is None or (tool_fault and not _is_action_handler(target, signature, listed)):
-        return Handler(tool_fault=tool_fault, action_fault=action_fault, hidden=True, writes=UNREAD)
+        return Handler(
+            tool_fault=tool_fault,
+            action_fault=action_fault,
+            refuses_action=refuses,
+            hidden=True,
+            writes=UNREAD,
+        )
     description, notes = parse_docstring(inspect.getdoc(target) or "")
     return Handler(
         tool_fault=tool_fault,
         action_fault=action_fault,
+        refuses_action=refuses,
         description=description,
         parameters=() if tool_fault else _parameters(target, signature, notes),
         writes=UNREAD,
@@ -166,6 +174,17 @@ def _action_fault(target: Callable[..., Any], signature: inspect.Signature | Non
         if not hasattr(target, "__wrapped__") and not _accepts_two(signature):
             return _("it does not take (action, flow_manager)")
     return _("it is not async") if _never_awaitable(target) else None
+
+
+def _refuses_action(target: Callable[..., Any], signature: inspect.Signature | None) -> bool:
+    """Pipecat gives a custom action's handler the manager if it has a second parameter at all."""
+    if signature is None or hasattr(target, "__wrapped__"):
+        return False
+    try:
+        signature.bind(*[None] * (2 if len(signature.parameters) > 1 else 1))
+    except TypeError:
+        return True
+    return False
 
 
 def takes_two(target: Callable[..., Any]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ..format.parts import (
     BUILT_IN_ACTIONS,
     RETURN,
-    SPEECH_ACTIONS,
+    Action,
     Branch,
     FlowDraft,
     Function,
@@ -17,7 +17,7 @@ from ..format.parts import (
     case_key,
 )
 from ..format.placeholders import render
-from ..graph.entry import filled_texts, joins_context, running_actions
+from ..graph.entry import filled_texts, is_awaited, joins_context, running_actions
 from ..graph.links import FlowGraph, Link, RuntimeNode, function_links
 from ..i18n import gettext as _
 from ..problems import FlowError, Path
@@ -51,11 +51,18 @@ class Conversation:
     """Starts at once, on a copy of ``state``, and raises ``FlowError`` if the call could not.
 
     No handler runs: to stand in for one, change ``state`` and pass its result to ``call``.
+    ``context_strategy`` is the manager's own, which nodes take unless they set one.
     """
 
     current: RuntimeNode
 
-    def __init__(self, config: FlowDraft, state: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        config: FlowDraft,
+        state: Mapping[str, Any] | None = None,
+        *,
+        context_strategy: Literal["append", "reset"] = "append",
+    ) -> None:
         self.state: dict[str, Any] = deepcopy(dict(state or {}))
         self.route: list[str] = []
         self.role_message: str | None = None
@@ -66,6 +73,10 @@ class Conversation:
         self.ended = False
         self._graph = FlowGraph(config)
         self._deferred: dict[Path, str] | None = None
+        self._context_strategy = context_strategy
+        self._queue: list[ConversationEvent] = []
+        """What is on its way through the pipeline. A custom action overtakes it."""
+
         self._has_queued_action = False
         start = self._graph.enter(self._graph.start)
         if start is None:
@@ -114,9 +125,11 @@ class Conversation:
         """Have the bot finish a reply, which releases the post-actions that waited for one."""
         self._require_caller()
         self._reply()
+        self._drain()
         texts, self._deferred = self._deferred, None
         if texts is not None:
             self._run(self.current, "post_actions", texts)
+            self._drain()
 
     def _require_caller(self) -> None:
         if self.ended:
@@ -132,7 +145,11 @@ class Conversation:
         self.events.append(ConversationEvent(kind, text, at or self.current, role))
 
     def _reply(self) -> None:
-        self._record("reply", _("The LLM replies."))
+        self._queue.append(ConversationEvent("reply", _("The LLM replies."), self.current))
+
+    def _drain(self) -> None:
+        self.events += self._queue
+        self._queue = []
 
     def _enter(self, at: RuntimeNode) -> None:
         try:
@@ -151,13 +168,14 @@ class Conversation:
             self._run(at, "post_actions", texts)
         else:
             self._deferred = texts
+        self._drain()
 
     def _prompt(self, texts: dict[Path, str]) -> None:
         node = self.current.node
         if role_message := texts.get(("role_message",)):
             self.role_message = role_message
             self._record("role", role_message)
-        if node.context_strategy == "reset":
+        if (node.context_strategy or self._context_strategy) == "reset":
             self.context = []
             self._record("reset", _("The LLM forgets the conversation so far."))
         for index, message in enumerate(node.task_messages):
@@ -173,26 +191,36 @@ class Conversation:
         before, after = running_actions(at.node)
         actions = before if when == "pre_actions" else after
         for index, action in enumerate(actions):
-            if action.type not in SPEECH_ACTIONS:
-                self._has_queued_action |= action.type == "function"
-                self._record("action", action.handler or action.type, at)
+            self._start(action, at, texts.get((when, index, "text")))
+            if not is_awaited(actions, index):
                 continue
-            text = texts.get((when, index, "text"), action.extras.get("text"))
-            self._has_queued_action |= bool(text)
-            if text and isinstance(text, str):
-                self._record("spoken", text, at)
-                if joins_context(action):
-                    self.context.append(Message(role="assistant", content=text))
-            if action.type == "end_conversation":
-                self.ended = True
-                self._record("hangup", _("The bot hangs up."), at)
+            if any(event.kind != "reply" for event in self._queue):
+                self._drain()
             elif not self._has_queued_action:
-                # Unless a built-in action follows, Pipecat now waits to hear that a queued action
-                # has finished, and in this call there has not been one.
-                following = actions[index + 1 : index + 2]
-                if not following or following[0].type not in BUILT_IN_ACTIONS:
-                    message = _("Node '%s' freezes at a 'tts_say' action that has nothing to say.")
-                    raise FlowError(message % at.name + " " + _("The caller is left waiting."))
+                # Pipecat waits to hear that a queued action has finished, and in this call there
+                # has not been one.
+                self._drain()
+                message = _("Node '%s' freezes at a 'tts_say' action that has nothing to say.")
+                raise FlowError(message % at.name + " " + _("The caller is left waiting."))
+
+    def _start(self, action: Action, at: RuntimeNode, filled: str | None) -> None:
+        """Run a custom action, or queue a built-in one behind whatever the bot has to say."""
+        if action.type not in BUILT_IN_ACTIONS:
+            self._record("action", action.handler or action.type, at)
+            return
+        if action.type == "function":
+            self._has_queued_action = True
+            self._queue.append(ConversationEvent("action", action.handler or action.type, at))
+            return
+        text = action.extras.get("text") if filled is None else filled
+        self._has_queued_action |= bool(text)
+        if text and isinstance(text, str):
+            self._queue.append(ConversationEvent("spoken", text, at))
+            if joins_context(action):
+                self.context.append(Message(role="assistant", content=text))
+        if action.type == "end_conversation":
+            self.ended = True
+            self._queue.append(ConversationEvent("hangup", _("The bot hangs up."), at))
 
 
 def _link_taken(offer: Offer, result: object) -> Link | None:

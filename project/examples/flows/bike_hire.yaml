@@ -53,11 +53,11 @@ nodes:
       - role: developer
         content: Say that the {{ hire.kind }} bike is reserved, and that they must bring photo ID.
     post_actions:
-      - type: tts_say
-        text: We will text the details to {{ contact_phone }}. Enjoy the ride!
       - type: text_caller
         handler: send_text
         template: hire_reserved
+      - type: tts_say
+        text: We have texted the details to {{ contact_phone }}. Enjoy the ride!
       - type: end_conversation
     metadata:
       progress: 3

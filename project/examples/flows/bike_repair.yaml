@@ -59,15 +59,15 @@ nodes:
   booked:
     task_messages:
       - role: developer
-        content: Remind them to take off lights and bags, and ask if that is everything.
-    pre_actions:
-      - type: tts_say
-        text: You are booked in for {{ slot.day }} at {{ slot.time }}.
+        content: Remind them to take off lights and bags. Ask nothing.
     functions:
       - name: finish_call
         transition_only: true
         description: The caller needs nothing else.
         transition_to: goodbye
+    post_actions:
+      - type: tts_say
+        text: You are booked in for {{ slot.day }} at {{ slot.time }}. Is that everything?
 
   # Anything that is not on the price list goes to a person.
   ask_mechanic:

@@ -2,17 +2,16 @@
 initial_node: ask_ticket
 
 nodes:
-  # A fixed greeting starts at once; the LLM first speaks after the caller has.
+  # The LLM greets. Before Pipecat 1.19, talking over a tts_say pre-action stops the call.
   ask_ticket:
     role_message: >-
       You give repair updates by phone for {{ shop_name }}. Be brief and warm.
       Read numbers digit by digit, and promise no date that you were not given.
     task_messages:
       - role: developer
-        content: Look up the ticket as soon as you have its four digits.
-    pre_actions:
-      - type: tts_say
-        text: Hello, this is the {{ shop_name }} workshop. What is your ticket number?
+        content: >-
+          Say that this is the {{ shop_name }} workshop, and ask for the ticket number.
+          Look up the ticket as soon as you have its four digits.
     functions:
       - &look_up
         name: find_ticket
@@ -22,15 +21,14 @@ nodes:
             ready: ready
             in_progress: in_progress
           default: try_again
-    post_actions:
-      - type: log_outcome
-        outcome: needed_help_with_ticket
-    respond_immediately: false
 
   try_again:
     task_messages:
       - role: developer
         content: No ticket has that number. Say it is in the top corner, and ask for it again.
+    pre_actions:
+      - type: log_outcome
+        outcome: needed_help_with_ticket
     functions:
       - *look_up
 
@@ -73,10 +71,6 @@ nodes:
     task_messages:
       - role: developer
         content: Say that the mechanics have their hands full, and take a message.
-    pre_actions:
-      - type: tts_say
-        text: One moment, please.
-        append_text_to_context: false
     functions:
       - name: take_message
         transition_to: goodbye
@@ -89,6 +83,7 @@ nodes:
         outcome: completed
       - type: end_conversation
         text: Thanks for calling. Goodbye!
+        append_text_to_context: false
 
 global_functions:
   - name: ask_for_mechanic

@@ -5,22 +5,28 @@ from collections.abc import Iterable
 from ...format.parts import FlowDraft
 from ...manifest import Manifest
 from ...problems import FlowProblem
-from . import actions, functions, layout, state, texts, versions
+from . import actions, braces, functions, layout, mentions, state, texts, timing, versions
 from .survey import FlowSurvey
 
 _ANY_BOT = (
     texts.invalid_roles,
     texts.system_roles,
     texts.empty_messages,
-    texts.malformed_placeholders,
-    texts.unfilled_placeholders,
+    texts.unclear_descriptions,
+    braces.malformed_placeholders,
+    braces.unfilled_placeholders,
+    mentions.absent_functions,
     actions.empty_speech,
     actions.conflicting_handlers,
-    actions.actions_after_end,
-    actions.mistimed_hangups,
+    actions.ignored_keys,
+    timing.actions_after_end,
+    timing.mistimed_hangups,
+    timing.early_handovers,
+    timing.silent_hangups,
     functions.invalid_names,
     layout.unreachable_nodes,
     layout.dead_ends,
+    layout.endless_loops,
 )
 _THIS_BOT = (
     state.unset_placeholders,
@@ -28,7 +34,9 @@ _THIS_BOT = (
     actions.invalid_handlers,
     functions.shadowed_tools,
     functions.mismatched_branches,
+    texts.undescribed_tools,
     versions.unsupported_features,
+    versions.interruptible_actions,
 )
 
 

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...format.parts import ACTION_LISTS, BUILT_IN_ACTIONS, Action, NodeKey
-from ...graph.entry import hang_up_at, hangs_up_on_entry, running_actions
+from ...format.parts import BUILT_IN_ACTIONS, SPEECH_ACTIONS, Action, NodeKey
+from ...graph.entry import hangs_up_on_entry
 from ...i18n import gettext as _
 from ...manifest import Manifest
 from ...problems import Path, Problems, suggestion
 from .routes import CallRoutes, RouteGains, RouteStop
 from .survey import FlowSurvey
+
+_SPEECH_KEYS = ("text", "append_text_to_context")
 
 
 def empty_speech(survey: FlowSurvey) -> Problems:
@@ -57,43 +59,29 @@ def conflicting_handlers(survey: FlowSurvey) -> Problems:
             yield key.problem("conflicting_action_handlers", message, *path, "handler")
 
 
-def actions_after_end(survey: FlowSurvey) -> Problems:
-    for key, node in survey.nodes.items():
-        if len(node.pre_actions) + len(node.post_actions) < 2:
-            continue
-        for when, running in zip(ACTION_LISTS, running_actions(node), strict=True):
-            for index, action in list(enumerate(getattr(node, when)))[len(running) :]:
-                message = _(
-                    "%(node)s has a '%(type)s' action after the one that ends the call, so it "
-                    "never runs. Move it before the hang-up, or remove it."
-                ) % {"node": key.describe(), "type": action.type}
-                path = (when, index, "type")
-                yield key.problem("action_after_end", message, *path, severity="warning")
-
-
-def mistimed_hangups(survey: FlowSurvey) -> Problems:
+def ignored_keys(survey: FlowSurvey) -> Problems:
     for key, path, action in survey.actions:
-        if action.type != "end_conversation":
+        if action.type not in SPEECH_ACTIONS:
             continue
-        node = survey.nodes[key]
-        when = "post_actions" if hang_up_at(node.pre_actions) is None else "pre_actions"
-        if path != (when, hang_up_at(getattr(node, when))):
-            continue
-        if not hangs_up_on_entry(node):
-            message = _(
-                "%s waits for the caller to speak first, so it hangs up only after the bot's "
-                "next reply. A caller who says nothing stays on the line. Have the node respond "
-                "immediately, or make the hang-up a pre-action."
+        lacks_words = action.type == "end_conversation" and "text" not in action.extras
+        for name, value in action.extras.items():
+            names = {"node": key.describe(), "type": action.type, "name": name}
+            if name == "append_text_to_context" and str(value).lower() in ("false", "no") and value:
+                message = _(
+                    "%(node)s gives '%(name)s' a text, and any text counts as true. Write false "
+                    "with no quotes."
+                )
+            elif name not in _SPEECH_KEYS and (
+                meant := survey.hints.nearest("speech key", name, _SPEECH_KEYS)
+                or (lacks_words and isinstance(value, str) and " " in value and "text")
+            ):
+                message = _("%(node)s gives '%(type)s' the key '%(name)s', which it ignores.")
+                message += suggestion(meant)
+            else:
+                continue
+            yield key.problem(
+                "ignored_action_key", message % names, *path, name, severity="warning"
             )
-            message %= key.describe()
-            yield key.problem("deferred_hangup", message, *path, "type", severity="warning")
-        elif node.functions:
-            message = _(
-                "%s offers functions, but hangs up before the caller can answer. End the call "
-                "in a node of its own, or remove the functions."
-            )
-            message %= key.describe()
-            yield key.problem("early_hangup", message, *path, "type", severity="warning")
 
 
 def unknown_types(survey: FlowSurvey, manifest: Manifest) -> Problems:
@@ -132,12 +120,32 @@ def _without_handler(
 
 
 def invalid_handlers(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    # A type that the bot registers wins over a handler that the flow names.
+    registered = {*SPEECH_ACTIONS, *manifest.action_types}
     for key, path, action in survey.actions:
         handler = manifest.handlers.get(action.handler or "")
-        if action.type == "function" and handler and not handler.fault and handler.action_fault:
+        if handler is None or handler.fault or action.type in registered:
+            continue
+        names = {"node": key.describe(), "handler": action.handler, "type": action.type}
+        path = (*path, "handler")
+        if action.type == "function":
+            if handler.action_fault:
+                message = _(
+                    "%(node)s runs '%(handler)s' as a 'function' action, but %(fault)s. The "
+                    "action would fail and the call may freeze. Choose another handler, or have "
+                    "this one changed."
+                ) % (names | {"fault": handler.action_fault})
+                yield key.problem("invalid_action_handler", message, *path)
+        elif handler.refuses_action:
             message = _(
-                "%(node)s runs '%(handler)s' as a 'function' action, but %(fault)s. The action "
-                "would fail and the call may freeze. Choose another handler, or have this one "
-                "changed."
-            ) % {"node": key.describe(), "handler": action.handler, "fault": handler.action_fault}
-            yield key.problem("invalid_action_handler", message, *path, "handler")
+                "%(node)s runs '%(handler)s' for a '%(type)s' action, but it takes neither "
+                "(action, flow_manager) nor (action). The node would stop there, and the call "
+                "may freeze. Choose another handler, or have this one changed."
+            )
+            yield key.problem("invalid_action_handler", message % names, *path)
+        elif handler.action_fault and not handler.tool_fault:
+            message = _(
+                "%(node)s runs '%(handler)s' for a '%(type)s' action, but it is a tool, and would "
+                "get the action where it expects the flow manager. Choose an action's handler."
+            )
+            yield key.problem("tool_as_handler", message % names, *path, severity="warning")

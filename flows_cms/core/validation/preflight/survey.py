@@ -1,9 +1,11 @@
 """What the rules share while they look at one flow."""
 
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from itertools import islice
 
 from ...format.parts import BUILT_IN_ACTIONS, FlowDraft
+from ...format.placeholders import keys
 from ...graph.entry import filled_texts
 from ...graph.links import FlowGraph
 from ...manifest import Manifest
@@ -20,7 +22,7 @@ class FlowSurvey:
     ) -> None:
         self.flow = flow
         self.samples = list(samples)
-        self._handlers = manifest.handlers if manifest else {}
+        self.manifest = manifest or Manifest()
         self.graph = FlowGraph(flow)
         self.start = self.graph.enter(self.graph.start)
         self.nodes = {key: node for key, node in flow.all_nodes() if node.flow is None}
@@ -32,12 +34,20 @@ class FlowSurvey:
             for key, node in self.nodes.items()
             for path, action in node.actions()
         ]
-        self.templates = [
+        filled = [
             (key, path, text)
             for key, node in self.nodes.items()
             for path, text in filled_texts(node)
-            if "{{" in text
         ]
+        self.templates = [(key, path, text) for key, path, text in filled if "{{" in text]
+        self.texts = filled + [
+            (key, (*path, "text"), text)
+            for key, path, action in self.actions
+            if action.type == "end_conversation"
+            and isinstance(text := action.extras.get("text"), str)
+        ]
+        """Every prompt and every spoken line."""
+
         self.type_handlers: dict[str, str] = {}
         """The first handler that the flow names for each custom action type."""
 
@@ -46,9 +56,18 @@ class FlowSurvey:
                 self.type_handlers.setdefault(action.type, action.handler)
         self.hints = Hints()
 
+    @cached_property
+    def state_names(self) -> set[str]:
+        """The top-level keys of the state that the flow or the bot is known to use."""
+        manifest = self.manifest
+        written = (key for handler in manifest.handlers.values() for key in handler.writes.keys)
+        used = (key for _node, _path, text in self.templates for key in keys(text))
+        known = [*manifest.session_facts, *self.samples, *written, *used]
+        return {key.partition(".")[0] for key in known}
+
     def first_name(self, name: str) -> str:
         """The same for every name of one handler, as far as the manifest shows."""
-        handler = self._handlers.get(name)
+        handler = self.manifest.handlers.get(name)
         return handler.same_as if handler and handler.same_as else name
 
 

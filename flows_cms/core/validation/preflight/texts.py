@@ -1,16 +1,11 @@
 """Rules on what is written for the LLM and the caller."""
 
-import re
-
-from ...format.parts import ROLES, Node, NodeKey
-from ...format.placeholders import PLACEHOLDER, UNESCAPED_BRACES, keys
+from ...format.parts import ROLES, Function, Node, NodeKey
 from ...graph.entry import hang_up_at, joins_context
 from ...i18n import gettext as _
+from ...manifest import Manifest
 from ...problems import Problems
 from .survey import FlowSurvey, listed
-
-# Braces that open on a quote are a JSON example, not an attempt at a placeholder.
-_BRACES = re.compile(UNESCAPED_BRACES + r"""(?!\s*["'])[^{}]{1,200}\}\}?""")
 
 
 def invalid_roles(survey: FlowSurvey) -> Problems:
@@ -29,14 +24,29 @@ def system_roles(survey: FlowSurvey) -> Problems:
     for key, node in survey.nodes.items():
         if not node.task_messages or node.task_messages[0].role != "system":
             continue
-        if node.role_message or (has_role and node.context_strategy == "reset"):
+        # Pipecat makes a system instruction of the role message, and adds to it for functions.
+        keeps_role = has_role and node.context_strategy == "reset"
+        is_rivalled = (
+            node.role_message or keeps_role or node.functions or survey.flow.global_functions
+        )
+        # A node that sets no strategy takes the bot's, which may be to reset.
+        may_reset = node.role_message and node.context_strategy is None
+        if is_rivalled and (may_reset or _opens_context(survey, key, node)):
             message = _(
-                "%s opens with a 'system' message while a role message is in force. Anthropic, "
-                "Gemini and Bedrock models can lose it, and the bot then ignores it. Change its "
-                "role to 'developer', which works everywhere."
+                "%s opens with a 'system' message while a role message or a function is in "
+                "force. Anthropic, Gemini and Bedrock models can lose it, and the bot then "
+                "ignores it. Change its role to 'developer', which works everywhere."
             )
             path = ("task_messages", 0, "role")
             yield key.problem("system_role", message % key.describe(), *path, severity="warning")
+
+
+def _opens_context(survey: FlowSurvey, key: NodeKey, node: Node) -> bool:
+    """Whether the node's task messages are sure to be the first that the LLM gets."""
+    if node.context_strategy == "reset":
+        return True
+    greets = any(joins_context(action) for action in node.pre_actions)
+    return survey.start is not None and key == survey.start.key and not greets
 
 
 def empty_messages(survey: FlowSurvey) -> Problems:
@@ -76,38 +86,38 @@ def _answers_from_nothing(survey: FlowSurvey, key: NodeKey, node: Node) -> bool:
         return False
     if not node.respond_immediately or hang_up_at(node.pre_actions) is not None:
         return False
-    if node.context_strategy == "reset":
-        return True
-    greets = any(joins_context(action) for action in node.pre_actions)
-    return survey.start is not None and key == survey.start.key and not greets
+    return _opens_context(survey, key, node)
 
 
-def malformed_placeholders(survey: FlowSurvey) -> Problems:
-    for key, path, text in survey.templates:
-        for braces in dict.fromkeys(_BRACES.findall(text)):
-            if not PLACEHOLDER.fullmatch(braces):
-                message = _(
-                    "%(node)s has %(braces)s, which is not a placeholder, so it would be read or "
-                    "spoken just as typed. Write {{ name }} or {{ name.part }}, where each name "
-                    "has only A to Z, digits and _, and does not start with a digit."
-                ) % {"node": key.describe(), "braces": braces}
-                yield key.problem("malformed_placeholder", message, *path, severity="warning")
-
-
-def unfilled_placeholders(survey: FlowSurvey) -> Problems:
-    for key, path, action in survey.actions:
-        text = action.extras.get("text") if action.type == "end_conversation" else None
-        if isinstance(text, str) and (found := keys(text)):
-            message = _(
-                "%(node)s has {{ %(key)s }} in the words that end the call, where it is never "
-                "filled: the caller would hear the braces. Put an action to say exact words "
-                "(tts_say) just before, and say it there."
-            ) % {"node": key.describe(), "key": found[0]}
-            yield key.problem("unfilled_placeholder", message, *path, "text")
+def unclear_descriptions(survey: FlowSurvey) -> Problems:
+    first_with: dict[tuple[NodeKey | None, str], Function] = {}
     for offer in survey.offers:
-        if offer.function.transition_only and (found := keys(offer.function.description or "")):
+        owner, _position, function = offer
+        if not (function.transition_only and function.description):
+            continue
+        words = function.description.strip().casefold()
+        first = first_with.setdefault((owner, words), function)
+        if not words:
+            message = _("%(function)s has a blank description. Say when the LLM should call it.")
+        elif first.transition_to != function.transition_to:
             message = _(
-                "%(function)s has {{ %(key)s }} in its description, where it is never filled: "
-                "the LLM would see the braces. Move it to a task message."
-            ) % {"function": offer.describe(), "key": found[0]}
-            yield offer.problem("unfilled_placeholder", message, "description")
+                "%(function)s has the same description as '%(first)s', which leads elsewhere, so "
+                "the LLM may pick either. Say when it should call each."
+            )
+        else:
+            continue
+        message %= {"function": offer.describe(), "first": first.name}
+        yield offer.problem("unclear_description", message, "description", severity="warning")
+
+
+def undescribed_tools(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    bare = {name for name, tool in manifest.tools.items() if not tool.description}
+    for offer in survey.offers:
+        if offer.function.name in bare and not offer.function.transition_only:
+            bare.remove(offer.function.name)
+            message = _(
+                "%s runs a tool with no docstring, so the LLM has only its name to go by, and "
+                "Bedrock refuses the request. Have a docstring added to the tool."
+            )
+            message %= offer.describe()
+            yield offer.problem("undescribed_tool", message, "name", severity="warning")

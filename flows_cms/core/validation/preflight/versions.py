@@ -1,11 +1,17 @@
-"""Features that the bot's Pipecat is too old to load."""
+"""What the bot's Pipecat is too old to load, or to run reliably."""
 
+from collections.abc import Iterator
+
+from ...format.parts import NodeKey
+from ...graph.entry import hangs_up_on_entry, is_awaited, running_actions
+from ...graph.walks import nodes_leading_to
 from ...i18n import gettext as _
 from ...manifest import Manifest, release
-from ...problems import Problems
-from .survey import FlowSurvey
+from ...problems import Path, Problems
+from .survey import FlowSurvey, listed
 
 _SUBFLOWS_AND_METADATA = (1, 17)
+_SURVIVES_INTERRUPTIONS = (1, 19)
 
 
 def unsupported_features(survey: FlowSurvey, manifest: Manifest) -> Problems:
@@ -29,3 +35,39 @@ def unsupported_features(survey: FlowSurvey, manifest: Manifest) -> Problems:
     for offer in survey.offers:
         if offer.function.metadata is not None:
             yield offer.problem(code, refusal(offer.describe(), _("metadata")), "metadata")
+
+
+def interruptible_actions(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    """One problem for the whole flow, since one upgrade mends every place."""
+    version = release(manifest.pipecat_version or "")
+    if not version or version >= _SURVIVES_INTERRUPTIONS:
+        return
+    if found := list(_lost_and_awaited(survey)):
+        key, path = found[0]
+        message = _(
+            "%(node)s has an action that is lost if the caller interrupts the bot, and Pipecat "
+            "%(version)s then waits for it for ever, so the call gets stuck. Have the bot "
+            "upgraded to 1.19, or let the LLM say the words and use custom actions for code."
+        ) % {"node": key.describe(), "version": manifest.pipecat_version}
+        if others := {str(other): None for other, _path in found if other != key}:
+            message += " " + _("The same goes for %s.") % listed(others)
+        yield key.problem("interruptible_action", message, *path, "type", severity="warning")
+
+
+def _lost_and_awaited(survey: FlowSurvey) -> Iterator[tuple[NodeKey, Path]]:
+    """The actions that are queued behind speech, and that something later has to wait for."""
+    waiting, unawaited = set(), []
+    for key, node in survey.nodes.items():
+        before, after = running_actions(node)
+        for index in range(len(before)):
+            if is_awaited(before, index):
+                waiting.add(key)
+                if any(each.type == "tts_say" for each in before[: index + 1]):
+                    yield key, ("pre_actions", index)
+        for index in range(len(after)):
+            if is_awaited(after, index) and index + 1 < len(after):
+                yield key, ("post_actions", index)
+            elif is_awaited(after, index) and not hangs_up_on_entry(node):
+                unawaited.append((key, ("post_actions", index)))
+    earlier = nodes_leading_to(survey.graph, waiting) if unawaited else ()
+    yield from ((key, path) for key, path in unawaited if key in earlier)
