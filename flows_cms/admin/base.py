@@ -10,12 +10,13 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from ..access import Access
+from ..core.rehearsal.state import flatten
 from ..editing import Editor
 from ..models import Flow
 from ..models.primary import atomic
 from .forms.page import PageForm
 from .places import admin_url
-from .samples import flatten, sample_state
+from .samples import sample_state
 
 
 def editor(request: HttpRequest) -> Editor:

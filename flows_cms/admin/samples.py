@@ -1,8 +1,8 @@
-"""Sample values, between a call's nested state and the dotted keys of placeholders."""
+"""A flow's sample values."""
 
-from collections.abc import Mapping
 from typing import Any
 
+from ..core.rehearsal.state import assign
 from ..models import Flow
 from .forms.fields import read_mapping
 
@@ -12,27 +12,3 @@ def sample_state(flow: Flow) -> dict[str, Any]:
     for key, value in read_mapping(flow.sample_values).items():
         assign(state, key, value)
     return state
-
-
-def assign(state: dict[str, Any], key: str, value: object) -> None:
-    """Set a dotted key, or remove it if the value is None."""
-    *parents, last = key.split(".", 20)
-    for name in parents:
-        if not isinstance(state.get(name), dict):
-            state[name] = {}
-        state = state[name]
-    if value is None:
-        state.pop(last, None)
-    else:
-        state[last] = value
-
-
-def flatten(state: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """Each dotted key with the text that would fill its placeholder."""
-    flat: dict[str, str] = {}
-    for name, value in state.items():
-        if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{name}.")
-        else:
-            flat[prefix + name] = str(value)
-    return flat

@@ -50,3 +50,19 @@ def test_a_version_is_rehearsed_as_it_was_published(writer, flow):
     page = writer.open(url("flow_rehearse", flow.pk, at=1))
     page = choose(choose(page, "check_stock: status = sold_out"), "give_up")
     assert "Thank the caller." in page.text
+
+
+def test_a_failed_step_is_tried_again_or_taken_back_alone(writer, flow):
+    Flow.objects.update(sample_values={"shop_name": "Here"})
+    failed = choose(writer.open(url("flow_rehearse", flow.pk)), "check_stock: status = sold_out")
+    assert "Say that tea is sold out." in failed.submit({"state:item": "tea"}).text
+    undone = failed.submit(back="1").text
+    assert "has no value" not in undone
+    assert "The LLM calls" not in undone
+
+
+def test_a_bot_that_resets_by_default_can_be_rehearsed(writer, flow):
+    Flow.objects.update(sample_values=SAMPLES)
+    page = writer.open(url("flow_rehearse", flow.pk))
+    assert "The LLM forgets" not in page.text
+    assert "The LLM forgets" in page.submit(resets="on").text

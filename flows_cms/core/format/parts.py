@@ -12,6 +12,8 @@ from ..problems import FlowProblem, Path, Severity
 Document = dict[str, Any]
 """A flow as plain JSON data, holding only the keys that it uses."""
 
+ContextStrategy = Literal["append", "reset"]
+
 RETURN = "return"
 SPEECH_ACTIONS = ("tts_say", "end_conversation")
 BUILT_IN_ACTIONS = (*SPEECH_ACTIONS, "function")
@@ -129,7 +131,7 @@ class Node(Part):
     pre_actions: list[Action] = Field(default_factory=list)
     functions: list[Function] = Field(default_factory=list)
     post_actions: list[Action] = Field(default_factory=list)
-    context_strategy: Literal["append", "reset"] | None = None
+    context_strategy: ContextStrategy | None = None
     respond_immediately: bool = True
     flow: str | None = None
     return_to: str | None = None

@@ -10,6 +10,7 @@ from ..format.parts import (
     RETURN,
     Action,
     Branch,
+    ContextStrategy,
     FlowDraft,
     Function,
     Message,
@@ -61,7 +62,7 @@ class Conversation:
         config: FlowDraft,
         state: Mapping[str, Any] | None = None,
         *,
-        context_strategy: Literal["append", "reset"] = "append",
+        context_strategy: ContextStrategy = "append",
     ) -> None:
         self.state: dict[str, Any] = deepcopy(dict(state or {}))
         self.route: list[str] = []
