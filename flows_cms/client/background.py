@@ -6,7 +6,6 @@ goes on probing a hung CMS between calls.
 
 import asyncio
 import atexit
-import os
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
@@ -21,12 +20,16 @@ class Background:
 
     def __init__(self, finish: Callable[[], Awaitable[None]]) -> None:
         self._finish = finish
-        self._process = os.getpid()
         self._loop = asyncio.new_event_loop()
         self._stopped = asyncio.Event()
         self._thread = Thread(target=self._serve, name="flows-cms-client", daemon=True)
         atexit.register(self._join)
         self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        """False in a forked child, and once the interpreter has begun to exit."""
+        return self._thread.is_alive()
 
     async def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Await ``work`` from any other event loop."""
@@ -35,7 +38,7 @@ class Background:
 
     def stop(self) -> None:
         """Returns at once. In a forked child it does nothing, since the thread is the parent's."""
-        if os.getpid() == self._process:
+        if self.running:
             with suppress(RuntimeError):  # The loop has already ended.
                 self._loop.call_soon_threadsafe(self._stopped.set)
 

@@ -71,7 +71,7 @@ class FlowClient:
 
     async def close(self) -> None:
         """Lets the fetches of calls finish, then stops probing and closes the connection."""
-        if worker := self._workers.get(os.getpid()):
+        if (worker := self._workers.get(os.getpid())) and worker.background.running:
             await worker.background.run(worker.close())
 
     async def get(
@@ -166,7 +166,7 @@ class FlowClient:
             worker = _Worker(copy(self._unopened), self._folder, self._copies, self._timeout)
             for parent in list(self._workers.values()):
                 worker.chooser.toolset = parent.chooser.toolset
-            weakref.finalize(self, worker.background.stop)
+            weakref.finalize(self, worker.background.stop).atexit = False
             self._workers.setdefault(process, worker)
         return self._workers[process]
 

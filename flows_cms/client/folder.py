@@ -5,7 +5,7 @@ Times are ``time.time_ns()`` values, stored as a file's modification time.
 
 import os
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -52,6 +52,26 @@ class SharedTime:
                     make_folder(self._path)
                     self._path.touch(mode=0o600)
                     set_time(self._path, moment)
+
+    def claim(self, every: float) -> bool:
+        """Set it to now if it is ``every`` seconds old. Of the processes that try, one succeeds."""
+        seen = self.time()
+        if time.time_ns() - seen < every * 1e9:
+            return False
+        with ExitStack() as held:
+            if self._path:
+                # Named after the time, so that one left by a crash stops mattering when that moves.
+                lock = self._path.with_suffix(f".{seen}.lock")
+                try:
+                    lock.touch(mode=0o600, exist_ok=False)
+                    held.callback(lock.unlink, missing_ok=True)
+                except FileExistsError:
+                    return False
+                except OSError:
+                    pass  # Without the disk, each process has only itself to agree with.
+            if first := self.time() == seen:
+                self.set(time.time_ns())
+            return first
 
 
 def credible(moment: int) -> int:

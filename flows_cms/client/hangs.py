@@ -60,10 +60,10 @@ class HangWatch:
 
     async def _probe_while_hung(self) -> None:
         while self.hung:
-            if self._probed.age() < PROBE_EVERY:
+            if not self._probed.claim(PROBE_EVERY):
                 await asyncio.sleep(_LOOK_EVERY)
                 continue
-            self._probed.set(asked := time_ns())
+            asked = time_ns()
             # With a long timeout, waiting for this probe to end would hide a recovery.
             _done, unanswered = await asyncio.wait([self._probe()], timeout=PROBE_EVERY)
             if unanswered:

@@ -71,6 +71,12 @@ class _Constructor(SafeConstructor):
         super().__init__()
         self._base_dir, self._chain = base_dir, chain
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        # Most of a flow is text, which needs none of PyYAML's bookkeeping.
+        if node.tag == Resolver.DEFAULT_SCALAR_TAG and type(node) is yaml.ScalarNode:
+            return node.value
+        return super().construct_object(node, deep)
+
     def construct_include(self, node: yaml.Node) -> Any:
         if self._base_dir is None:
             problem = "!include needs a base_dir to look in"

@@ -1,9 +1,11 @@
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from flows_cms.client import FlowClient, UnavailableError, hangs
+from flows_cms.client.folder import CacheFolder, SharedTime
 
 from .calls import fetch, hang, in_a_loop, until, until_fresh
 from .server import KEY, document
@@ -91,3 +93,11 @@ async def test_one_lost_request_among_answered_ones_is_not_a_hang(server, slow_c
             await cms.get("order")
             assert (await lost).stale
         assert not (await cms.get("order")).stale
+
+
+def test_of_those_who_try_to_probe_at_once_only_one_may(tmp_path):
+    folder = CacheFolder(tmp_path, "owner")
+    with ThreadPoolExecutor(8) as threads:
+        for turn in range(50):
+            rivals = [SharedTime(folder, f"turn {turn}") for _ in range(8)]
+            assert sum(threads.map(lambda rival: rival.claim(PATIENT), rivals)) == 1

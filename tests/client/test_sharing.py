@@ -74,6 +74,15 @@ def test_a_forked_child_and_its_parent_both_go_on_fetching(server, tmp_path):
     assert first == parent != child
 
 
+def test_a_client_can_be_closed_by_an_exit_handler(server, tmp_path):
+    program = """
+        import atexit
+        atexit.register(lambda: asyncio.run(cms.close()))
+        call()
+    """
+    assert bot(server, tmp_path, program, timeout=10) == ["1 fresh"]
+
+
 def test_processes_that_last_one_call_share_a_hang_and_its_end(server, tmp_path):
     patient = """
         from flows_cms.client import hangs
