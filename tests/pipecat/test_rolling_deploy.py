@@ -57,6 +57,22 @@ async def test_old_code_keeps_the_last_version_that_it_can_run(cms, tmp_path, ca
     assert await call(old, OLD) == (3, False)
 
 
+@pytest.mark.parametrize(
+    "node",
+    [
+        {"pre_actions": [{"type": "ring"}]},
+        {"pre_actions": [{"type": "function", "handler": "ring"}]},
+    ],
+    ids=["type", "handler"],
+)
+@in_a_loop
+async def test_an_action_that_old_code_lacks_counts_as_a_tool_does(cms, node):
+    old = await started(cms, None, OLD)
+    await call(old, OLD)
+    cms.versions[2], cms.labels["production"] = document("Sell", **node), 2
+    assert await call(old, OLD) == (1, True)
+
+
 @in_a_loop
 async def test_a_report_counts_though_it_came_late_and_the_cms_never_heard_it(cms):
     async with FlowClient(cms.url, KEY, timeout=30) as old:
