@@ -11,7 +11,7 @@ from typing import TextIO
 
 from ..core.manifest import Manifest
 from ..core.problems import FlowError, FlowProblem, ProblemsError
-from ..core.reading import read_file
+from ..core.reading import FlawedFlowError, read_file
 from ..core.terminal import printable
 from ..core.validation import all_problems
 from .answers import LiveProblem, Report
@@ -169,9 +169,12 @@ def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[Fl
     except ProblemsError as error:
         if not file.is_file():
             raise ClientError(error.problems[0].message) from None
-        for problem in error.problems:
+        refused = (
+            error.problems_with(manifest) if isinstance(error, FlawedFlowError) else error.problems
+        )
+        for problem in refused:
             _show(problem, problem.message)
-        return error.problems
+        return refused
     for remark in reading.remarks:
         _say(f"note: {remark}")
     problems = all_problems(reading.config, manifest)

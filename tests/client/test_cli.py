@@ -112,3 +112,11 @@ def test_check_names_the_pinned_versions(command, server):
     assert server.requests[-1][0].query.getall("pin") == ["order:1", "survey:7"]
     status, output = command(f"{check} survey")
     assert (status, "takes SLUG:NUMBER" in output) == (2, True)
+
+
+def test_a_bad_target_does_not_hide_an_unknown_tool(command, tmp_path):
+    flawed = FLOW.replace("transition_to: end}", "transition_to: edn}\n      - {name: pya}")
+    (tmp_path / "order.yaml").write_text(flawed + "global_functions: [{name: [1]}]\n")
+    status, output = command("validate order.yaml --handlers shop")
+    assert (status, output.count("[unknown_target]"), output.count("[missing_tool]")) == (1, 1, 1)
+    assert "order.yaml, line 7: Node 'start' offers 'pya'" in output

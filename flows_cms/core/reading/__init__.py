@@ -4,6 +4,7 @@ It accepts files as people write them, keeps their comments, and refuses whateve
 changed on the way into the database, naming the file and line.
 """
 
+from .checks import FlawedFlowError
 from .folders import flow_files
 from .limits import MAX_BYTES
 from .messages import ReadError
@@ -11,6 +12,7 @@ from .reader import Reading, read_file, read_text, read_upload
 
 __all__ = [
     "MAX_BYTES",
+    "FlawedFlowError",
     "ReadError",
     "Reading",
     "flow_files",

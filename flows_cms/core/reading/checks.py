@@ -1,21 +1,63 @@
 """Checks that parsed data is a flow: its keys and types, its names, and stage one."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
 
 from ..config import FlowConfig
 from ..format.parts import Branch, FlowDraft
 from ..format.storable import MAX_NAME_LENGTH, name_fault
 from ..i18n import gettext as _
+from ..manifest import Manifest
 from ..problems import FlowProblem, Path
+from ..validation.references import reference_problems
 from ..validation.structure import structure_problems
 from .kinds import check_kind
 from .limits import MAX_NODES, too_many_nodes
-from .messages import ProblemLog, ReadError
+from .messages import MAX_PROBLEMS, ProblemLog, ReadError, placed
 from .shapes import draft_of
 from .tree import UNREAD, SourceMap
 
 
-def checked(source: SourceMap, log: ProblemLog) -> FlowConfig:
+class FlawedFlowError(ReadError):
+    """A file is refused, but enough of it was read to compare it with a bot.
+
+    ``name`` is what the flow would have been called.
+    """
+
+    def __init__(self, problems: list[FlowProblem], name: str, flow: "CheckedFlow") -> None:
+        super().__init__(problems)
+        self.name, self._flow = name, flow
+
+    def problems_with(self, manifest: Manifest | None) -> list[FlowProblem]:
+        """The problems, and after them stage two's, so that one run shows all there is to mend."""
+        if manifest is None:
+            return self.problems
+        flow = self._flow
+        found = (p for p in reference_problems(flow.config, manifest) if not flow.is_echo(p))
+        return self.problems + [
+            replace(problem, message=placed(flow.source.line_of(problem.path), problem.message))
+            for problem in islice(found, MAX_PROBLEMS)
+        ]
+
+
+class CheckedFlow:
+    """A flow in which each value of the wrong type has been reported and replaced by a blank."""
+
+    def __init__(self, draft: FlowDraft, blanked: Collection[Path], source: SourceMap) -> None:
+        self.config = FlowConfig.model_construct(draft.model_fields_set, **dict(draft))
+        self.source = source
+        self._items = {_item(path) for path in blanked}
+        self._holders = {path[:length] for path in blanked for length in range(len(path))}
+
+    def is_echo(self, problem: FlowProblem) -> bool:
+        """Whether the problem is with a blank or with what holds one, and so not the writer's."""
+        path = problem.path
+        inside = any(path[: length + 1] in self._items for length in range(len(path)))
+        return inside or (path in self._holders and problem.code != "invalid_name")
+
+
+def checked(source: SourceMap, log: ProblemLog) -> CheckedFlow:
     """The flow. It is sound only if ``log`` is still empty afterwards."""
     if source.data is UNREAD:
         raise ReadError([])
@@ -25,16 +67,11 @@ def checked(source: SourceMap, log: ProblemLog) -> FlowConfig:
     if sum(1 for _node in draft.all_nodes()) > MAX_NODES:
         raise too_many_nodes(source.line_of(("nodes",)))
 
-    # A value of the wrong type has been reported and replaced by a blank. Any problem with that
-    # blank, or with what holds it, would only be a false echo.
-    items = {_item(path) for path in blanked}
-    holders = {path[:length] for path in blanked for length in range(len(path))}
+    flow = CheckedFlow(draft, blanked, source)
     for problem in [*_name_problems(draft), *structure_problems(draft)]:
-        path = problem.path
-        inside = any(path[: length + 1] in items for length in range(len(path)))
-        if not inside and (path not in holders or problem.code == "invalid_name"):
-            log.add_problem(source.line_of(path), problem)
-    return FlowConfig.model_construct(draft.model_fields_set, **dict(draft))
+        if not flow.is_echo(problem):
+            log.add_problem(source.line_of(problem.path), problem)
+    return flow
 
 
 def _item(path: Path) -> Path:

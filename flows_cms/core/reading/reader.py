@@ -11,7 +11,7 @@ from ..config import FlowConfig
 from ..format.parts import Notes
 from ..format.storable import value_fault
 from ..i18n import gettext as _
-from .checks import checked
+from .checks import FlawedFlowError, checked
 from .comments import CommentLines
 from .files import DiskFiles, FileSource, UnreadableFileError, decode
 from .json_text import feed_json
@@ -84,17 +84,17 @@ def _read(file: str, content: bytes, files: FileSource | None, name: str) -> Rea
     log = ProblemLog()
     try:
         tree, comments = _parse(file, decode(file, content), files, log)
-        config = checked(tree.source, log)
+        flow = checked(tree.source, log)
     except ReadError as error:
         raise ReadError([*log.problems, *error.problems]) from None
     if log.problems:
-        raise ReadError(log.problems)
+        raise FlawedFlowError(log.problems, name, flow)
     notes = {owner: "\n".join(lines) for owner, lines in comments.items()}
     return Reading(
-        config=config,
+        config=flow.config,
         notes=Notes(
             flow=notes.get(None, ""),
-            nodes={key: notes[key] for key, _node in config.all_nodes() if notes.get(key)},
+            nodes={key: notes[key] for key, _node in flow.config.all_nodes() if notes.get(key)},
         ),
         remarks=tuple(tree.remarks),
         name=name,
