@@ -21,6 +21,7 @@ BOT = bot(
     sync=Handler(tool_fault="it is not async", action_fault="it is not async"),
 )
 WARNINGS = {
+    "mistyped_action_type",
     *("malformed_placeholder", "impossible_case", "unhandled_case", "shadowed_tool"),
     *("action_after_end", "early_hangup", "deferred_hangup", "system_role", "empty_message"),
     *("unreachable_node", "dead_end", "placeholder_for_handler", "ignored_action_key"),
@@ -109,6 +110,9 @@ def around(start):
         ("system_role", told("system", role_message="Be kind."), ("task_messages", 0, "role")),
         ("empty_message", last(" \n"), CONTENT),
         ("empty_message", last(task_messages=[]), ("task_messages",)),
+        ("mistyped_action_type", before(run("one", "functoin")), ("pre_actions", 0, "type")),
+        ("malformed_placeholder", offering(go("a") | {"description": "If {name} agrees."}),
+         ("functions", 0, "description")),
         ("dead_end", node(), ("functions",)),
     ],
 )  # fmt: skip
@@ -225,7 +229,7 @@ def test_metadata_needs_a_recent_bot():
     [
         *("{name}", "{ name }", "{{{name}}}", "{{{ name }}}", "{{ name", "{{name}", "{name}}"),
         *("name }}", "{{ name }}}", "{ { name } }", "${name}", "{first_name}", "{{}}"),
-        *("{% if name %}", "[name.first]", "<name.first>", "{{ name and {{ name }}"),
+        *("{% if name %}", "[name.first]", "<name.first>", "[[name]]", "{{ name and {{ name }}"),
     ],
 )
 def test_each_slip_of_the_braces_is_one_warning(typed):
@@ -274,6 +278,8 @@ def prompting(text, **fields):
         "Finish with the wrapUp function.",
         "Finish with say_dne.",
         "Use the support tool.",
+        "Then call support.",
+        "When they are finished, use wrap_up.",
     ],
 )
 def test_a_prompt_that_names_a_function_which_is_not_offered(text):
@@ -330,3 +336,11 @@ def test_a_system_message_in_mid_call_is_safe_unless_the_context_may_be_reset():
 
     assert found(later(context_strategy="append")) == []
     assert found(later()) == found(later(context_strategy="reset")) == [("system_role", "b")]
+
+
+def test_a_later_node_needs_a_message_unless_it_has_words_of_its_own():
+    def later(**fields):
+        return flow(a=node("Ask.", go("b")), b=last(task_messages=[], **fields))
+
+    assert found(later()) == [("empty_message", "b")]
+    assert found(later(pre_actions=[say("Bye.")])) == found(later(role_message="Be brief.")) == []

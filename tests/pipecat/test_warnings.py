@@ -37,7 +37,9 @@ async def bare(flow_manager):
     return {"done": True}, TRANSITION_IN_YAML
 
 
-HANDLERS = {f.__name__: f for f in (transfer, note, three, optional_third, look_up, bare)}
+HANDLERS = {f.__name__: f for f in (transfer, note, three, optional_third, look_up, bare)} | {
+    "heed": transfer
+}
 
 
 def codes(config, version="1.19.0"):
@@ -103,6 +105,14 @@ def test_a_custom_post_action_runs_before_the_bot_speaks_just_as_rehearsed():
         ["reply", "action"],
         ["reply", "spoken", "action"],
     ]
+
+
+def test_a_mistyped_function_action_does_not_wait():
+    configs = (
+        flow(a=last(post_actions=[run("heed", kind), END])) for kind in ("functoin", "function")
+    )
+    bad, good = compared("mistyped_action_type", *configs)
+    assert (bad.state["heard"], good.state["heard"]) == ([], [FILLER])
 
 
 def test_a_custom_handler_with_three_parameters_keeps_the_node_from_starting():

@@ -19,6 +19,7 @@ _ANY_BOT = (
     actions.empty_speech,
     actions.conflicting_handlers,
     actions.ignored_keys,
+    actions.mistyped_types,
     timing.actions_after_end,
     timing.mistimed_hangups,
     timing.early_handovers,

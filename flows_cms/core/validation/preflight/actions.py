@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from ...format.parts import BUILT_IN_ACTIONS, SPEECH_ACTIONS, Action, NodeKey
 from ...graph.entry import hangs_up_on_entry
@@ -94,6 +95,17 @@ def unknown_types(survey: FlowSurvey, manifest: Manifest) -> Problems:
         ) % {"node": key.describe(), "type": action.type}
         hint = suggestion(survey.hints.nearest("type", action.type, known))
         yield key.problem("unknown_action_type", message + hint, *path, "type")
+
+
+def mistyped_types(survey: FlowSurvey) -> Problems:
+    for key, path, action in survey.actions:
+        is_custom = action.handler and action.type not in BUILT_IN_ACTIONS
+        if is_custom and get_close_matches(action.type.lower(), ["function"], cutoff=0.85):
+            message = _(
+                "%(node)s has an action of type '%(type)s', which is a custom type, so it runs at "
+                "once and does not wait for the bot to speak."
+            ) % {"node": key.describe(), "type": action.type} + suggestion("function")
+            yield key.problem("mistyped_action_type", message, *path, "type", severity="warning")
 
 
 def _without_handler(

@@ -11,6 +11,9 @@ from .survey import FlowSurvey
 
 MAX_SLIPS_SHOWN = 10
 
+_Slip = tuple[str, str | None]
+"""What was typed, and the key that was meant if that is clear."""
+
 # Braces that open on a quote are a JSON example, not an attempt at a placeholder.
 _OPENED = re.compile(r"""\{(?<![\\{]\{)\{++(?!\s*["'])(?:[^{}]{0,200}+\}+| ?[\w.-]{0,60})""")
 _UNOPENED = re.compile(rf"(?<![\w.{{]){KEY} ?\}}\}}")
@@ -27,8 +30,7 @@ _OTHER_SYNTAX = re.compile(
 
 def malformed_placeholders(survey: FlowSurvey) -> Problems:
     for key, path, text in survey.texts:
-        is_spoken = path[-1] == "text"
-        slips = dict.fromkeys([*_broken_braces(text), *_other_syntax(survey, text, is_spoken)])
+        slips = dict.fromkeys(_slips(survey, text, is_spoken=path[-1] == "text"))
         for typed, meant in list(slips)[:MAX_SLIPS_SHOWN]:
             if meant:
                 message = _(
@@ -45,8 +47,13 @@ def malformed_placeholders(survey: FlowSurvey) -> Problems:
             yield key.problem("malformed_placeholder", message, *path, severity="warning")
 
 
-def _broken_braces(text: str) -> Iterator[tuple[str, str | None]]:
-    """Double braces that do not make a placeholder, each with the key in them if there is one."""
+def _slips(survey: FlowSurvey, text: str, *, is_spoken: bool) -> Iterator[_Slip]:
+    yield from _broken_braces(text)
+    yield from _other_syntax(survey, text, is_spoken)
+
+
+def _broken_braces(text: str) -> Iterator[_Slip]:
+    """Double braces that do not make a placeholder."""
     has_spare_closers = text.count("}") > text.count("{")
     for typed in _OPENED.findall(text):
         placeholder = PLACEHOLDER.match(typed)
@@ -61,9 +68,7 @@ def _broken_braces(text: str) -> Iterator[tuple[str, str | None]]:
             yield typed, typed.rstrip("} ")
 
 
-def _other_syntax(
-    survey: FlowSurvey, text: str, is_spoken: bool
-) -> Iterator[tuple[str, str | None]]:
+def _other_syntax(survey: FlowSurvey, text: str, is_spoken: bool) -> Iterator[_Slip]:
     """What other template languages would fill.
 
     Prompts also use brackets for blanks that the LLM fills in, as in "Say: Hello [name]", and for
@@ -82,7 +87,12 @@ def _other_syntax(
             is_slip = is_spoken or is_known or is_compound or match[0] != f"{{{key}}}"
         else:
             is_tag = match.lastgroup == "angled" and f"</{key}>" in text
-            is_slip = is_known and (is_spoken or is_compound) and not (is_tag or key in filled)
+            is_doubled = match[0][0] == match[0][1]
+            is_slip = (
+                is_known
+                and (is_spoken or is_compound or is_doubled)
+                and not (is_tag or key in filled)
+            )
         if is_slip:
             yield match[0], key
 
@@ -108,12 +118,21 @@ def unfilled_placeholders(survey: FlowSurvey) -> Problems:
                 code = "placeholder_for_handler"
                 yield key.problem(code, message % names, *path, name, severity="warning")
     for offer in survey.offers:
-        if offer.function.transition_only and (used := keys(offer.function.description or "")):
+        description = offer.function.description if offer.function.transition_only else None
+        if not description:
+            continue
+        if used := keys(description):
             message = _(
                 "%(function)s has {{ %(key)s }} in its description, where it is never filled: "
                 "the LLM would see the braces. Move it to a task message."
             ) % {"function": offer.describe(), "key": used[0]}
             yield offer.problem("unfilled_placeholder", message, "description")
+        elif slip := next(_slips(survey, description, is_spoken=False), None):
+            message = _(
+                "%(function)s has %(typed)s in its description, where nothing is filled: the LLM "
+                "would see it as typed. Write the value out, or move it to a task message."
+            ) % {"function": offer.describe(), "typed": slip[0]}
+            yield offer.problem("malformed_placeholder", message, "description", severity="warning")
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import islice
 
 from ...format.parts import Branch, NodeKey
 from ...i18n import gettext as _
@@ -20,6 +21,7 @@ MAX_NAMES_SHOWN = 10
 _CONTEXT = 60
 """How many characters on each side of a name are looked at."""
 
+_MAX_MENTIONS_WEIGHED = 200
 _MAX_NAMES_COMPARED = 30
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -27,9 +29,12 @@ _IN_BRACES = re.compile(r"\{[^{}]{0,200}\}")
 _LIKE_CODE = re.compile(r"[a-z0-9]_[a-z0-9]|^[a-z]{2,}[A-Z][a-z]")
 _MARKED = re.compile(r"""[`'"]?(?:\(\)|\s+(?:function|tool)\b)""")
 _QUOTE_OR_ARTICLE = r"""\s+(?:the\s+)?(?:(?:function|tool)\s+)?[`'"*]*$"""
-_CALL = re.compile(r"\b(?:call|calling|invoke|run|trigger)" + _QUOTE_OR_ARTICLE, re.I)
+_CALL = re.compile(
+    r"(?<!\bthe )(?<!\bthis )\b(?:call|calling|invoke|run|trigger)" + _QUOTE_OR_ARTICLE, re.I
+)
 _USE = re.compile(r"\b(?:use|using)" + _QUOTE_OR_ARTICLE, re.I)
-_PURPOSE = re.compile(r"""[`'"*]*\s+(?:to|when|if|once|with|accordingly)\b""")
+_PURPOSE = re.compile(r"""[`'"*]*(?:[.;](?:\s|$)|\s+(?:to|when|if|once|with|accordingly)\b)""")
+_PHONE_ADVICE = re.compile(r"\b(?:to|can|should|will)\s+call\s+$", re.I)
 _NEGATED = re.compile(
     r"(?:\bnot|n['\u2019]t|\bnever|\bwithout|\binstead of)(?:\s+\w+){0,3}\W*$", re.I
 )
@@ -43,8 +48,6 @@ def absent_functions(survey: FlowSurvey) -> Problems:
             uses[text].append((key, path))
     names = _FunctionNames(survey)
     for text, places in uses.items():
-        if not (mentions := list(names.mentioned_in(text))):
-            continue
         key, path = places[0]
         # A role message stays in force in the nodes that follow.
         lasts = any(path == ("role_message",) for _key, path in places)
@@ -52,8 +55,8 @@ def absent_functions(survey: FlowSurvey) -> Problems:
         offered = names.in_flow if lasts else names.offered_in(owners)
         absent = {
             match[0]: None
-            for match in mentions
-            if match[0] not in offered and names.is_absent(match, owners, offered)
+            for match in islice(names.mentioned_in(text, offered), _MAX_MENTIONS_WEIGHED)
+            if names.is_absent(match, owners, offered)
         }
         for name in list(absent)[:MAX_NAMES_SHOWN]:
             message = _(
@@ -79,12 +82,13 @@ class _FunctionNames:
     def offered_in(self, owners: set[NodeKey]) -> set[str]:
         return self._by_owner[None].union(*(self._by_owner[owner] for owner in owners))
 
-    def mentioned_in(self, text: str) -> Iterator[re.Match[str]]:
+    def mentioned_in(self, text: str, offered: set[str]) -> Iterator[re.Match[str]]:
+        """Each word that may name a function other than those ``offered``."""
         prose = _IN_BRACES.sub(" ", text)
-        for match in _WORD.finditer(prose):
-            word = match[0]
-            if word in self._known or (not word.istitle() and _LIKE_CODE.search(word)):
-                yield match
+        words = set(_WORD.findall(prose)) - offered
+        unusual = (w for w in words if "_" in w or not (w.islower() or w.istitle()))
+        if suspects := words & self._known | set(filter(_LIKE_CODE.search, unusual)):
+            yield from (match for match in _WORD.finditer(prose) if match[0] in suspects)
 
     def is_absent(self, match: re.Match[str], owners: set[NodeKey], offered: set[str]) -> bool:
         """Whether a word that is not among the functions ``offered`` is meant as one of them."""
@@ -96,17 +100,19 @@ class _FunctionNames:
         if _NEGATED.search(before):
             return False
         is_marked = bool(_MARKED.match(after))
+        is_used = bool(_USE.search(before) and _PURPOSE.match(after))
         if not _LIKE_CODE.search(name):
-            # "Call support" is ordinary English, even in a flow with a function called "support".
-            is_marked |= before.endswith("`")
-            return is_marked and bool(_CALL.search(before) or _USE.search(before))
+            if is_marked or before.endswith("`"):
+                return bool(_CALL.search(before) or _USE.search(before))
+            # "Tell them to call support" is ordinary English, even if a function has that name.
+            is_called = _CALL.search(before) and not _PHONE_ADVICE.search(before)
+            return bool(is_called and _PURPOSE.match(after))
         if _CALL.search(before):
             return True
         is_data = name in self._other_names
         if name in self._known:
             is_told = is_marked or not is_data
             return is_told and (bool(_USE.search(before)) or not self._is_nearby(name, owners))
-        is_used = bool(_USE.search(before) and _PURPOSE.match(after))
         return not is_data and (is_marked or is_used or bool(_nearest(name, offered, 0.9)))
 
     def _is_nearby(self, name: str, owners: set[NodeKey]) -> bool:
@@ -126,6 +132,7 @@ class _FunctionNames:
         names = {key.name for key in survey.graph.nodes} | survey.state_names
         for tool in survey.manifest.tools.values():
             names.update(parameter.name for parameter in tool.parameters)
+            names.update(tool.results or ())
         for offer in survey.offers:
             if isinstance(branch := offer.function.transition_to, Branch):
                 names.update([branch.field, *branch.cases])

@@ -6,6 +6,7 @@ from ...i18n import gettext as _
 from ...manifest import Manifest
 from ...problems import Problems
 from .survey import FlowSurvey, listed
+from .timing import hands_call_over
 
 
 def invalid_roles(survey: FlowSurvey) -> Problems:
@@ -67,18 +68,23 @@ def empty_messages(survey: FlowSurvey) -> Problems:
             )
             message %= key.describe()
             yield key.problem("empty_message", message, "task_messages", severity="warning")
-        elif _is_blank(node):
+        elif _says_nothing(node):
             message = _(
-                "%s is empty, so the LLM goes on with no new instructions and the caller may be "
-                "stuck. Write a message for it."
+                "%s has no message, so the LLM goes on with its earlier instructions and the "
+                "caller may be stuck. Write a message for it."
             )
             message %= key.describe()
             yield key.problem("empty_message", message, "task_messages", severity="warning")
 
 
-def _is_blank(node: Node) -> bool:
-    written = node.task_messages or node.role_message or node.functions or node.actions()
-    return not written and "task_messages" in node.model_fields_set
+def _says_nothing(node: Node) -> bool:
+    if node.task_messages or node.role_message or "task_messages" not in node.model_fields_set:
+        return False
+    actions = [action for _path, action in node.actions()]
+    if any(action.extras.get("text") or hands_call_over(action) for action in actions):
+        return False
+    prompts_llm = node.respond_immediately and hang_up_at(node.pre_actions) is None
+    return prompts_llm or not (node.functions or actions)
 
 
 def _answers_from_nothing(survey: FlowSurvey, key: NodeKey, node: Node) -> bool:

@@ -8,7 +8,9 @@ from ...i18n import gettext as _
 from ...problems import Problems
 from .survey import FlowSurvey
 
-_FAREWELL = re.compile(r"\b(?:good-?bye|bye|hang up|end\s+the\s+(?:call|conversation))\b", re.I)
+_FAREWELL = re.compile(
+    r"\b(?:good-?bye|bye|thank\s+th\w+|hang up|end\s+the\s+(?:call|conversation))\b", re.I
+)
 _HANDOVER = re.compile(
     r"(?<![a-z])(?:transfer|dial|hang_?up|hand_?(?:off|over)|disconnect|(?:forward|end)_?call)(?![a-z])"
 )
