@@ -43,7 +43,7 @@ def _shape() -> Iterator[CheckMessage]:
             yield Error(
                 f"FLOWS_CMS{place}: {detail['msg']}.",
                 hint="BOTS maps each bot's name to its HANDLERS (a list), and optionally its "
-                "SESSION_FACTS, ACTION_TYPES and STATE_WRITES.",
+                "SESSION_FACTS, BLANK_FACTS, ACTION_TYPES, GLOBAL_TOOLS and STATE_WRITES.",
                 id="flows_cms.E002",
             )
 

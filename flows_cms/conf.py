@@ -1,9 +1,10 @@
 """The shape of the ``FLOWS_CMS`` setting."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from django.conf import settings
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 BOT_NAME_LENGTH = 100
 BotName = Annotated[str, StringConstraints(pattern=r"^[-a-zA-Z0-9_]+$", max_length=BOT_NAME_LENGTH)]
@@ -13,10 +14,18 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=str.upper)
 
 
+def _facts(given: object) -> object:
+    if isinstance(given, str) or not isinstance(given, Collection | type):
+        raise ValueError("give a list of keys, an example of the state, or a class")
+    return given
+
+
 class BotSettings(Section):
     handlers: list[Any]
-    session_facts: list[str] = Field(default_factory=list)
+    session_facts: Annotated[Any, AfterValidator(_facts)] = Field(default_factory=list)
+    blank_facts: list[str] = Field(default_factory=list)
     action_types: list[str] = Field(default_factory=list)
+    global_tools: list[str] | None = None
     state_writes: dict[str, list[str]] = Field(default_factory=dict)
 
 

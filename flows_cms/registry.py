@@ -1,16 +1,16 @@
 """The bots whose handlers this process can import, from settings or from ``register()``."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, Unpack
 
 from django.core.signals import setting_changed
 from django.dispatch import receiver
 from pydantic import TypeAdapter, ValidationError
 
 from .conf import BotName, read_settings
-from .core.inspection import build_manifest
+from .core.inspection import Declarations, build_manifest
 from .core.manifest import Manifest
 from .core.problems import FlowError
 
@@ -19,22 +19,13 @@ logger = logging.getLogger(__name__)
 _registered: dict[str, Manifest] = {}
 
 
-def register(
-    name: str,
-    handlers: object,
-    *,
-    session_facts: Iterable[str] = (),
-    action_types: Iterable[str] = (),
-    state_writes: Mapping[str, Sequence[str]] | None = None,
-) -> None:
+def register(name: str, handlers: object, **declarations: Unpack[Declarations]) -> None:
     """Add or replace a bot. The arguments are those of an entry in ``FLOWS_CMS["BOTS"]``."""
     try:
         TypeAdapter(BotName).validate_python(name)
     except ValidationError:
         raise FlowError(f"{name!r} cannot name a bot. Use letters, digits, - and _.") from None
-    _registered[name] = build_manifest(
-        handlers, session_facts=session_facts, action_types=action_types, state_writes=state_writes
-    )
+    _registered[name] = build_manifest(handlers, **declarations)
 
 
 def registered() -> Mapping[str, Manifest]:

@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 from .core.format.parts import FlowDraft
 from .core.manifest import Manifest
 from .core.problems import FlowProblem, did_you_mean
-from .drafts.review import Status, version_problems
+from .core.validation import Findings, check
+from .drafts.review import Status
 from .models import Action, ApiKey, Function, Label, Report, Version
 
 VERSIONS_PER_BATCH = 100
@@ -26,15 +27,16 @@ class LiveVersion(NamedTuple):
     number: int
     body: str | None
 
-    def problems(self, manifest: Manifest) -> list[FlowProblem]:
+    def findings(self, manifest: Manifest) -> Findings:
         """What a bot with this manifest would find in it."""
         if self.body is not None:
-            return version_problems(self.body, manifest)
+            return check(FlowDraft.model_validate_json(self.body), manifest)
         message = _(
             "The bot pins version %(number)d of '%(slug)s', which was withdrawn or never "
             "published. Pin another version, or publish this one."
         )
-        return [FlowProblem("not_published", message % self._asdict())]
+        problem = FlowProblem("not_published", message % self._asdict())
+        return Findings(problems=[problem], unchecked=[])
 
 
 def save_report(key: ApiKey, manifest: Manifest) -> None:

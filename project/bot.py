@@ -43,6 +43,7 @@ async def report(cms: FlowClient) -> None:
         await cms.report(
             handlers,
             session_facts=handlers.SESSION_FACTS,
+            global_tools=handlers.GLOBAL_TOOLS,
             action_types=handlers.ACTION_TYPES,
             state_writes=handlers.STATE_WRITES,
         )

@@ -128,8 +128,9 @@ FLOWS_CMS = {
     "BOTS": {
         "demo": {
             "HANDLERS": ["project.examples.handlers"],
-            "SESSION_FACTS": list(handlers.SESSION_FACTS),
+            "SESSION_FACTS": handlers.SESSION_FACTS,
             "ACTION_TYPES": list(handlers.ACTION_TYPES),
+            "GLOBAL_TOOLS": handlers.GLOBAL_TOOLS,
             "STATE_WRITES": handlers.STATE_WRITES,
         }
     }

@@ -15,6 +15,7 @@ from .. import reporting
 from ..core.config import FlowConfig
 from ..core.manifest import MAX_MANIFEST_BYTES, Manifest, parse_manifest
 from ..core.problems import FlowError
+from ..core.validation import unchecked_line
 from ..models import PRODUCTION, ApiKey, Label
 from ..models.bots import key_digest
 from ..models.fields import LABEL_PATTERN
@@ -130,13 +131,16 @@ def _verdict(
     labelled = reporting.live_versions(bot, label)
     covered = {(live.slug, live.number) for live in labelled}
     versions = labelled + [pin for pin in pinned if (pin.slug, pin.number) not in covered]
+    found = [live.findings(manifest) for live in versions]
     problems = [
         {"flow": live.slug, "label": live.label, "version": live.number} | problem.as_json()
-        for live in versions
-        for problem in live.problems(manifest)
+        for live, findings in zip(versions, found, strict=True)
+        for problem in findings.problems
     ]
     names = [label] if label else sorted({live.label for live in labelled})
     verdict = {"bot": bot, "labels": names, "checked": len(versions), "problems": problems}
+    if unchecked := unchecked_line(each for findings in found for each in findings.unchecked):
+        verdict["unchecked"] = unchecked
     return JsonResponse(verdict)
 
 

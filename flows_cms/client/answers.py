@@ -41,6 +41,8 @@ class Report:
     """How many live versions there were to check."""
 
     problems: tuple[LiveProblem, ...]
+    unchecked: str = ""
+    """One line on what could not be verified, if anything."""
 
     @property
     def errors(self) -> list[LiveProblem]:

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import logging
 import os
 import sys
@@ -9,14 +10,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
+from ..core.inspection import Declarations
 from ..core.manifest import Manifest
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import FlawedFlowError, read_file
 from ..core.terminal import printable
-from ..core.validation import all_problems
+from ..core.validation import Findings, check, unchecked_line
 from .answers import LiveProblem, Report
 from .client import FlowClient
 from .errors import ClientError
+from .listing import manifest_lines
 from .reporting import local_manifest
 
 
@@ -38,7 +41,13 @@ def _parser() -> argparse.ArgumentParser:
     bot = argparse.ArgumentParser(add_help=False)
     for flag, metavar, text in [
         ("--handlers", "MODULE", "dotted paths to the bot's tools and action handlers"),
-        ("--session-facts", "KEY", "keys that are in the state before a call starts"),
+        (
+            "--session-facts",
+            "KEY",
+            "dotted keys that are in the state before a call starts; or MODULE:NAME for an example "
+            "or class of the whole state, and KEY=MODULE:NAME for one of a single fact",
+        ),
+        ("--blank-facts", "KEY", "keys that start blank, until a handler fills them in"),
         ("--action-types", "TYPE", "custom action types that the bot registers in code"),
         ("--state-writes", "NAME=KEY,KEY", "keys that a handler sets where its source hides them"),
     ]:
@@ -51,6 +60,13 @@ def _parser() -> argparse.ArgumentParser:
             default=[],
             required=flag == "--handlers",
         )
+    bot.add_argument(
+        "--global-tools",
+        metavar="NAME",
+        help="tools that the bot adds to every node in code; with no name, that it adds none",
+        nargs="*",
+        action="extend",
+    )
     cms = argparse.ArgumentParser(add_help=False)
     cms.add_argument("--url", help="where the CMS's API is mounted (default: $FLOWS_CMS_URL)")
     cms.add_argument("--key", help="the bot's key (default: $FLOWS_CMS_KEY)")
@@ -75,9 +91,13 @@ def _parser() -> argparse.ArgumentParser:
         ("report", _report, [bot, cms], "tell the CMS what this bot offers"),
         ("check", _check, [bot, cms, strict], "list the live flows that this code would break"),
         ("validate", _validate, [bot, strict], "check flow files against this code, with no CMS"),
+        ("manifest", _manifest, [bot], "show what is read from this code, with no CMS"),
     ]:
         command = commands.add_parser(name, parents=parents, help=text, description=text)
         command.set_defaults(run=run)
+    commands.choices["manifest"].add_argument(
+        "--json", action="store_true", help="print the manifest itself, as 'report' sends it"
+    )
     validate = commands.choices["validate"]
     validate.add_argument("files", metavar="FILE", nargs="+", type=Path)
     validate.add_argument(
@@ -88,6 +108,16 @@ def _parser() -> argparse.ArgumentParser:
         help="a folder, besides the flow's own, that !include may read from",
     )
     return parser
+
+
+def _declarations(options: argparse.Namespace) -> Declarations:
+    return Declarations(
+        session_facts=options.session_facts,
+        blank_facts=options.blank_facts,
+        action_types=options.action_types,
+        global_tools=options.global_tools,
+        state_writes=_state_writes(options.state_writes),
+    )
 
 
 def _state_writes(entries: list[str]) -> dict[str, list[str]]:
@@ -134,9 +164,7 @@ async def _ask(options: argparse.Namespace) -> Report:
     async with FlowClient(url, key) as cms:
         return await (cms.report if options.command == "report" else cms.check)(
             options.handlers,
-            session_facts=options.session_facts,
-            action_types=options.action_types,
-            state_writes=_state_writes(options.state_writes),
+            **_declarations(options),
             label=options.label,
             pins=options.pin,
         )
@@ -147,22 +175,28 @@ def _show_live(report: Report) -> None:
         node = "" if problem.node is None else f", node {problem.node}"
         place = f"{problem.flow} ({problem.label}, version {problem.version}){node}"
         _show(problem, f"{place}: {problem.message}")
-    _summarise(report.problems)
+    _summarise(report.problems, report.unchecked)
+
+
+def _manifest(options: argparse.Namespace) -> int:
+    manifest = local_manifest(options.handlers, _declarations(options))
+    if options.json:
+        print(json.dumps(manifest.model_dump(exclude_defaults=True), indent=2))
+        return 0
+    for line in manifest_lines(manifest):
+        _say(line)
+    return 0
 
 
 def _validate(options: argparse.Namespace) -> int:
-    manifest = local_manifest(
-        options.handlers,
-        options.session_facts,
-        options.action_types,
-        _state_writes(options.state_writes),
-    )
-    problems = [p for file in options.files for p in _validate_file(file, manifest, options.root)]
-    _summarise(problems)
+    manifest = local_manifest(options.handlers, _declarations(options))
+    found = [_validate_file(file, manifest, options.root) for file in options.files]
+    problems = [problem for findings in found for problem in findings.problems]
+    _summarise(problems, unchecked_line(each for findings in found for each in findings.unchecked))
     return _status(problems, options.strict)
 
 
-def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[FlowProblem]:
+def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> Findings:
     _say(f"Checking {file}")
     try:
         reading = read_file(file, root=root)
@@ -174,20 +208,22 @@ def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> list[Fl
         )
         for problem in refused:
             _show(problem, problem.message)
-        return refused
+        return Findings(problems=refused, unchecked=[])
     for remark in reading.remarks:
         _say(f"note: {remark}")
-    problems = all_problems(reading.config, manifest)
-    for problem in problems:
+    findings = check(reading.config, manifest)
+    for problem in findings.problems:
         _show(problem, f"{reading.locate(problem.path)}: {problem.message}")
-    return problems
+    return findings
 
 
 def _show(problem: FlowProblem | LiveProblem, placed_message: str) -> None:
     _say(f"{problem.severity}: {placed_message} [{problem.code}]")
 
 
-def _summarise(problems: Sequence[FlowProblem | LiveProblem]) -> None:
+def _summarise(problems: Sequence[FlowProblem | LiveProblem], unchecked: str) -> None:
+    if unchecked:
+        _say(unchecked)
     errors = sum(problem.severity == "error" for problem in problems)
     _say(f"Errors: {errors}. Warnings: {len(problems) - errors}." if problems else "No problems.")
 

@@ -11,12 +11,12 @@ import logging
 import os
 import re
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from copy import copy
 from os import PathLike
 from pathlib import Path
 from time import perf_counter_ns
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 from .answers import FetchedFlow, Report
 from .background import Background
@@ -28,6 +28,7 @@ from .folder import CacheFolder
 from .hangs import HangWatch
 
 if TYPE_CHECKING:
+    from ..core.inspection import Declarations
     from ..core.manifest import Manifest
     from .connection import Connection
 
@@ -105,11 +106,9 @@ class FlowClient:
         self,
         handlers: object,
         *,
-        session_facts: Iterable[str] = (),
-        action_types: Iterable[str] = (),
-        state_writes: Mapping[str, Iterable[str]] | None = None,
         label: str | None = None,
         pins: Iterable[tuple[str, int]] = (),
+        **declarations: "Unpack[Declarations]",
     ) -> Report:
         """Tells the CMS what this bot offers. It is stored even if it breaks live flows.
 
@@ -118,7 +117,7 @@ class FlowClient:
         from .reporting import local_manifest
         from .toolset import Toolset
 
-        manifest = local_manifest(handlers, session_facts, action_types, state_writes)
+        manifest = local_manifest(handlers, declarations)
         worker = self._worker()
         await worker.background.run(worker.chooser.learn(Toolset(manifest)))
         report = await self._send("PUT", "manifest/", manifest, label, pins)
@@ -132,16 +131,14 @@ class FlowClient:
         self,
         handlers: object,
         *,
-        session_facts: Iterable[str] = (),
-        action_types: Iterable[str] = (),
-        state_writes: Mapping[str, Iterable[str]] | None = None,
         label: str | None = None,
         pins: Iterable[tuple[str, int]] = (),
+        **declarations: "Unpack[Declarations]",
     ) -> Report:
         """Asks which live flows and pinned versions these handlers would break. Stores nothing."""
         from .reporting import local_manifest
 
-        manifest = local_manifest(handlers, session_facts, action_types, state_writes)
+        manifest = local_manifest(handlers, declarations)
         return await self._send("POST", "manifest/check/", manifest, label, pins)
 
     async def _send(

@@ -1,12 +1,11 @@
 """Describing this process's handlers to the CMS."""
 
 import json
-from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..core.inspection import build_manifest, installed_pipecat
+from ..core.inspection import Declarations, build_manifest, installed_pipecat
 from ..core.manifest import Manifest, parse_manifest
 from .answers import Report
 
@@ -17,19 +16,8 @@ if TYPE_CHECKING:
 TIMEOUT = 10.0
 
 
-def local_manifest(
-    handlers: object,
-    session_facts: Iterable[str],
-    action_types: Iterable[str],
-    state_writes: Mapping[str, Iterable[str]] | None,
-) -> Manifest:
-    return build_manifest(
-        handlers,
-        session_facts=session_facts,
-        action_types=action_types,
-        state_writes=state_writes,
-        pipecat_version=installed_pipecat(),
-    )
+def local_manifest(handlers: object, declarations: Declarations) -> Manifest:
+    return build_manifest(handlers, **declarations, pipecat_version=installed_pipecat())
 
 
 async def send_manifest(

@@ -13,7 +13,8 @@ MAX_MANIFEST_BYTES = 1_000_000
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # A bot may be newer than the CMS, and say more than it understands.
+    model_config = ConfigDict(extra="ignore", frozen=True)
 
 
 class Parameter(Frozen):
@@ -31,6 +32,43 @@ class Writes(Frozen):
 
     incomplete: bool = False
     """Whether code that could not be read may set other keys."""
+
+    plain: tuple[str, ...] = ()
+    """Those of ``keys`` whose value is no mapping, so that no placeholder can look inside."""
+
+    elsewhere: tuple[str, ...] = ()
+    """Keys that it stores in an unknown object, which may be the state under another name."""
+
+
+class Outcome(Frozen):
+    """One kind of result that a tool gives, and what it has written by then."""
+
+    values: dict[str, tuple[str | None, ...]] = {}
+    """The result's fields, each with its values as case keys. None stands for any other value."""
+
+    more_fields: bool = False
+    sets: tuple[str, ...] = ()
+    sometimes_sets: tuple[str, ...] = ()
+    finds: tuple[str, ...] = ()
+    """The keys that the tool has tested for, and found, before it gives this result."""
+
+    unread: bool = False
+    """Whether code that could not be read has run, and may have set other keys."""
+
+    stays: bool = False
+    """Whether it comes with ``NO_RESPONSE``."""
+
+    guarded: bool = False
+    """Whether it is given only because a key is missing from the state."""
+
+    doubtful: bool = False
+    """Whether it rests on an exception or on the state, and so may never be given."""
+
+    bad_return: str | None = None
+    """What is returned in place of a result and one of Pipecat's two markers."""
+
+    not_json: str | None = None
+    """The class of something in the result that JSON cannot hold."""
 
 
 class Handler(Frozen):
@@ -51,6 +89,9 @@ class Handler(Frozen):
     hidden: bool = False
     """Whether it is a class, a helper or a private name, which works but is not offered."""
 
+    like_tool: bool = False
+    """Whether a public name that is no valid tool takes ``flow_manager`` as if it were one."""
+
     same_as: str | None = None
     """An earlier name of the same function."""
 
@@ -64,11 +105,26 @@ class Handler(Frozen):
     may_stay: bool = False
     """Whether it may return ``NO_RESPONSE``, which keeps the call in its node."""
 
+    needs: tuple[str, ...] = ()
+    """The keys that a tool always reads with ``state[...]``, and so fails without."""
+
+    may_need: tuple[str, ...] = ()
+    """Those that it reads in that way on only some of its paths."""
+
     results: dict[str, tuple[str, ...] | None] | None = None
-    """Every field that its result can have, each with all its values as case keys.
+    """The fields that its result can have, each with all its values as case keys.
 
     None, for the whole or for one field's values, means that the code does not show them all.
     """
+
+    more_fields: bool = False
+    """Whether its result may have fields that ``results`` lacks."""
+
+    seen: dict[str, tuple[str, ...]] = {}
+    """The values that were read, for each field whose values are not all known."""
+
+    outcomes: tuple[Outcome, ...] = ()
+    """Empty if its paths could not be told apart. Every result then comes with every write."""
 
 
 class Manifest(Frozen):
@@ -76,8 +132,24 @@ class Manifest(Frozen):
     action_types: dict[str, Writes] = {}
     """The custom action types that the bot registers in code."""
 
+    global_tools: dict[str, Writes] | None = None
+    """The tools that the bot adds to every node in code. None if it has not said."""
+
     session_facts: tuple[str, ...] = ()
+    """Dotted keys that are in the state before the call starts."""
+
+    plain_facts: tuple[str, ...] = ()
+    """Those whose value is no mapping."""
+
+    blank_facts: tuple[str, ...] = ()
+    """Those that hold only a blank, until a handler fills them in."""
+
     pipecat_version: str | None = None
+
+    def writers(self) -> list[tuple[str, Writes]]:
+        """All the code that may write to the state, by name."""
+        handlers = [(name, handler.writes) for name, handler in self.handlers.items()]
+        return [*handlers, *self.action_types.items(), *(self.global_tools or {}).items()]
 
     @property
     def tools(self) -> dict[str, Handler]:
@@ -100,10 +172,16 @@ def release(version: str) -> tuple[int, ...]:
 def merge_manifests(manifests: Sequence[Manifest]) -> Manifest:
     """What any of a bot's deployments offers. Where they describe one name, the last wins."""
     versions = [m.pipecat_version for m in manifests if m.pipecat_version]
+    declared = [m.global_tools for m in manifests if m.global_tools is not None]
+    global_tools = {name: writes for tools in declared for name, writes in tools.items()}
+    facts = {fact: m for m in manifests for fact in m.session_facts}
     return Manifest(
         handlers={name: h for m in manifests for name, h in m.handlers.items()},
         action_types={name: w for m in manifests for name, w in m.action_types.items()},
-        session_facts=tuple(dict.fromkeys(fact for m in manifests for fact in m.session_facts)),
+        global_tools=global_tools if declared else None,
+        session_facts=tuple(facts),
+        plain_facts=tuple(fact for fact, m in facts.items() if fact in m.plain_facts),
+        blank_facts=tuple(fact for fact, m in facts.items() if fact in m.blank_facts),
         pipecat_version=max(versions, key=release, default=None),
     )
 

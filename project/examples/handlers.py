@@ -15,6 +15,7 @@ SESSION_FACTS: dict[str, Any] = {
     "caller": {"first_name": "Sam", "phone": "555 0142"},
 }
 ACTION_TYPES = ["log_outcome"]
+GLOBAL_TOOLS: list[str] = []  # It adds none in code.
 # The CMS cannot tell which code is registered for an action type, so say that it sets nothing.
 STATE_WRITES: dict[str, list[str]] = {"log_outcome": []}
 

@@ -1,5 +1,7 @@
 """The tools that the generated flows use."""
 
+from tests.bots import _go_on
+
 
 async def look_up(flow_manager, reference: str):
     """Find a booking.
@@ -8,7 +10,7 @@ async def look_up(flow_manager, reference: str):
         reference: The code on the caller's ticket.
     """
     flow_manager.state["reference"] = reference
-    return {"status": reference}, None
+    return {"status": reference}, _go_on()
 
 
 async def take_note(flow_manager, text: str):
@@ -18,4 +20,4 @@ async def take_note(flow_manager, text: str):
         text: The caller's words.
     """
     flow_manager.state["note"] = text
-    return {"saved": True}, None
+    return {"saved": True}, _go_on()

@@ -11,9 +11,13 @@ from flows_cms.core.manifest import parse_manifest
 from .server import KEY, live_problem
 
 TOOLS = """
+GO = object()
+FACTS = {"caller": {"name": "s3cret"}}
+
 async def pay(flow_manager, details: dict):
     'Take the payment.'
     flow_manager.state.update(details)
+    return {"paid": details["paid"]}, GO
 """
 
 FLOW = """\
@@ -120,3 +124,37 @@ def test_a_bad_target_does_not_hide_an_unknown_tool(command, tmp_path):
     status, output = command("validate order.yaml --handlers shop")
     assert (status, output.count("[unknown_target]"), output.count("[missing_tool]")) == (1, 1, 1)
     assert "order.yaml, line 7: Node 'start' offers 'pya'" in output
+
+
+def test_the_manifest_shows_what_was_read_and_what_would_settle_the_rest(command):
+    line = (
+        "manifest --handlers shop --session-facts shop:FACTS --blank-facts receipt --global-tools"
+    )
+    assert command(line)[1].splitlines() == [
+        "tool pay(details: dict)",
+        "  field paid: ?",
+        "  returns {paid: ?}",
+        "  may set any key: declare what it sets with --state-writes pay=KEY,KEY",
+        "session facts: caller.name, receipt (blank)",
+    ]
+    sent = command(f"{line} --json")[1]
+    assert parse_manifest(sent).global_tools == {}
+    assert "s3cret" not in sent
+
+
+def test_what_was_not_checked_is_said_in_one_line_that_fails_nothing(command, tmp_path):
+    branching = FLOW.replace("to: end", "to: {field: paid, cases: {card: end}}")
+    (tmp_path / "order.yaml").write_text(branching)
+    status, output = command(
+        "validate order.yaml --strict --handlers shop --state-writes pay=receipt"
+    )
+    _checking, quiet, verdict = output.splitlines()
+    assert quiet.startswith("Not checked: the cases of 'pay' (annotate it")
+    assert (verdict, status) == ("No problems.", 0)
+
+
+def test_handlers_that_name_a_class_are_refused_plainly(command, tmp_path):
+    (tmp_path / "kit.py").write_text("class Tools:\n    async def pay(self, flow_manager): ...")
+    status, output = command("validate order.yaml --handlers kit.Tools")
+    assert status == 2
+    assert "'Tools' are a class" in output

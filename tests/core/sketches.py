@@ -68,6 +68,7 @@ def bot(facts=(), action_types=None, version=None, **handlers):
     return Manifest(
         handlers=handlers,
         session_facts=facts,
+        global_tools={},
         action_types=action_types or {},
         pipecat_version=version,
     )

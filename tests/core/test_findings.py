@@ -10,6 +10,6 @@ def test_what_could_not_be_verified_is_listed_apart_and_said_in_one_line():
     assert findings.problems == all_problems(config, bot(**tools)) == []
     assert findings.unchecked[1].path == ("nodes", "a", "functions", 1, "transition_to")
     line = unchecked_line(findings.unchecked)
-    assert line.startswith("Not checked: the branch on 'status' (give 'p' a return type")
+    assert line.startswith("Not checked: the cases of 'p' (annotate it -> tuple[Result, object]")
     assert line.endswith("; and 2 more.")
     assert unchecked_line([]) == ""

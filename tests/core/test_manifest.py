@@ -35,7 +35,6 @@ def test_merging_offers_what_any_deployment_has_as_the_last_describes_it():
         ("[]", "should be an object"),
         pytest.param('{"handlers":' + "[" * 9999, "Invalid JSON", id="deep"),
         ('{"handlers": {"a": {"hidden": "yes"}}}', "handlers.a.hidden"),
-        ('{"tools": {}}', "tools"),
         (r'{"session_facts": ["\ud800"]}', "Invalid JSON"),
         ('{"session_facts": ["\ud800"]}', "Invalid JSON"),
         (r'{"handlers": {"a\u0000": {}}}', "NUL"),
@@ -50,3 +49,8 @@ def test_a_manifest_that_is_invalid_or_cannot_be_stored_is_refused(data, reason)
 
 def test_text_that_only_looks_like_a_nul_is_kept():
     assert parse_manifest(json.dumps({"session_facts": [r"\u0000"]})).session_facts == (r"\u0000",)
+
+
+def test_what_a_newer_bot_says_beyond_this_format_is_ignored():
+    newer = {"colour": 1, "handlers": {"a": {"cost": [2], "writes": {"keys": ["k"], "how": {}}}}}
+    assert parse_manifest(json.dumps(newer)).handlers["a"].writes.keys == ("k",)

@@ -22,7 +22,7 @@ BOT = bot(
 )
 WARNINGS = {
     "mistyped_action_type",
-    *("malformed_placeholder", "impossible_case", "unhandled_case", "shadowed_tool"),
+    *("malformed_placeholder", "impossible_case", "shadowed_tool"),
     *("action_after_end", "early_hangup", "deferred_hangup", "system_role", "empty_message"),
     *("unreachable_node", "dead_end", "placeholder_for_handler", "ignored_action_key"),
     *(
@@ -82,7 +82,6 @@ def around(start):
         ("unknown_branch_field", offering(tool("check", branch(field="state", ok="end"))),
          (*TO, "field")),
         ("impossible_case", offering(tool("check", branch("a", OK="end"))), (*TO, "cases", "OK")),
-        ("unhandled_case", offering(tool("check", branch(ok="end"))), (*TO, "cases")),
         ("placeholder_for_handler", before({"type": "ring", "to": {"who": ["{{ name }}"]}}),
          ("pre_actions", 0, "to")),
         ("ignored_action_key", last(post_actions=[END | {"message": "Bye now."}]),

@@ -66,7 +66,9 @@ ROUTES = {
     "unreadable code on another way": (UNSET, flow(a=offers(tool("opaque", "z"), go("z")), z=USE)),
     "a missing tool": (MAYBE, flow(a=offers(tool("gone", "z")), z=USE)),
     "an earlier pre-action": (SET, flow(a=offers(go("z"), pre_actions=[run("ask")]), z=USE)),
-    "an earlier post-action": (SET, flow(a=offers(go("z"), post_actions=[run("ask")]), z=USE)),
+    "a post-action that the LLM does not wait for": (
+        MAYBE, flow(a=offers(go("z"), post_actions=[run("ask")]), z=USE)),
+    "a custom post-action": (SET, flow(a=offers(go("z"), post_actions=[{"type": "ring"}]), z=USE)),
     "a registered action": (SET, flow(a=offers(go("z"), pre_actions=[{"type": "ring"}]), z=USE)),
     "a deferred post-action": (
         MAYBE, flow(a=offers(go("z"), post_actions=[run("ask")], respond_immediately=False),
@@ -175,7 +177,7 @@ def lacking(config, key, *, hopeful):
             continue
         seen[step.name] = str(step.key)
         here = step.node
-        certain = here.pre_actions + here.post_actions * (hopeful or here.respond_immediately)
+        certain = here.pre_actions + here.post_actions * hopeful
         if (
             hangs_up_on_entry(here)
             or any(WRITERS.get(action.handler) == key for action in certain)

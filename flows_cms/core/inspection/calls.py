@@ -2,23 +2,34 @@
 
 import ast
 import dataclasses
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from enum import Enum
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
 
-from . import known
+from pydantic import BaseModel
+
+from . import known, objects
+from .conditions import holds
+from .hints import choices, fields_of, hints_of, is_a, is_concrete, is_typed_dict
 from .source import Arguments, plain_call
 from .values import (
     BOOLEAN,
     MANAGER,
+    NONE,
     UNKNOWN,
     Box,
     Constant,
+    Instance,
+    Mark,
     Outside,
-    Record,
     Value,
     Values,
+    boxes,
     constants,
     key_values,
+    texts,
 )
 
 if TYPE_CHECKING:
@@ -58,36 +69,58 @@ class Call:
 
     def results(self) -> Values:
         callee = self.node.func
-        if isinstance(callee, ast.Attribute):
-            owners = self.frame.evaluate(callee.value)
-            return {value for owner in owners for value in self._method(owner, callee.attr)}
-        return {value for each in self.frame.evaluate(callee) for value in self._function(each)}
+        if not isinstance(callee, ast.Attribute):
+            return self._any_of(self.frame.evaluate(callee), self._function)
+        owners = self.frame.evaluate(callee.value) - NONE
+        return self._any_of(owners, lambda owner: self._method(owner, callee.attr))
+
+    def _any_of(self, callees: Values, call: Callable[[Value], Values]) -> Values:
+        with self.heap.every_branch() if len(callees) > 1 else nullcontext():
+            return {value for callee in callees for value in call(callee)}
 
     def _method(self, owner: Value, name: str) -> Values:
         match owner:
             case Box():
                 return self._dict_method(owner, name)
-            case Record() if name == "model_dump" and not self.node.keywords:
-                return self._dump({owner})
+            case Instance() if name == "model_dump" and is_a(owner.kind, BaseModel):
+                return self._model_dump(owner)
+            case Outside(target=kind) if name.startswith("model_validate") and fields_of(kind):
+                self._unread()
+                return self._declared(kind)
+            case Outside(target=table) if type(table) is dict and name == "get":
+                key, default = [*self.args, NONE, NONE][:2]
+                return self.heap.load({owner}, key) | default
             case Constant(value=str()):
                 return UNKNOWN
+            case Mark.UNKNOWN | Mark.TRUTHY | Mark.FALSY if name == "update":
+                self._fill(owner)
+            case Mark.UNKNOWN | Mark.TRUTHY | Mark.FALSY if name == "setdefault" and self.args:
+                self.heap.store({owner}, self.args[0], UNKNOWN)
         if known.is_logger(owner):
             return {owner}  # For chains such as logger.bind(...).info(...).
-        callees = self.frame.attribute(owner, name)
-        return {value for callee in callees for value in self._function(callee)}
+        return self._any_of(self.frame.attribute(self.node, owner, name), self._function)
+
+    def _model_dump(self, model: Instance) -> Values:
+        """Other options than these rename or drop fields in ways that are not followed."""
+        given = self.keywords.written
+        if not given.keys() <= {"mode", "exclude_none"}:
+            return UNKNOWN
+        as_json = given.get("mode", constants("python")) != constants("python")
+        return objects.dump(self.frame, (self.node,), model, as_json=as_json)
 
     def _dict_method(self, box: Box, name: str) -> Values:
         heap = self.heap
-        key, default = [*self.args, constants(None), constants(None)][:2]
+        key, default = [*self.args, NONE, NONE][:2]
         match name:
             case "update":
                 self._fill(box)
-                return constants(None)
+                return NONE
             case "setdefault":
                 heap.store({box}, key, default)
                 return heap.load({box}, key)
             case "get" | "pop":
-                return heap.load({box}, key) | default
+                has_it = heap.path and texts(key) and texts(key) <= box.written.keys()
+                return heap.load({box}, key) | (set() if has_it else default)
             case "copy":
                 heap.merge(made := {self.frame.make(self.node, "dict")}, {box})
                 return made
@@ -108,41 +141,82 @@ class Call:
         if not isinstance(callee, Outside):
             return self._unread()
         target = callee.target
-        if target is dict or known.is_typed_dict(target):
-            self._fill(made := self.frame.make(self.node, "dict"))
+        place = (self.node,)
+        if target is dict or is_typed_dict(target):
+            made = self.frame.make(self.node, "dict")
+            for source in self.args:
+                self.heap.merge({made}, source)
+            hints = fields_of(target) or {}
+            for key, values in list(self.keywords.written.items()):
+                name = UNKNOWN if key is Mark.UNKNOWN else constants(key)
+                self.heap.store(
+                    {made}, name, objects.among_choices(values, hints.get(str(key), Any))
+                )
             return {made}
         if target is bool:
+            path, given = self.heap.path, self.node.args
+            if path and given and isinstance(given[0], ast.Name):
+                return constants(holds(self.frame, path, given[0]))
             return BOOLEAN
         if target is dataclasses.asdict and self.args and not self.node.keywords:
-            return self._dump(self.args[0])
-        if callee.identity in known.PURE:
-            return UNKNOWN
-        if callee.identity in known.ITERATING:
-            self.heap.look_at({value for values in self.args for value in values})
-            return UNKNOWN
+            return {v for each in self.args[0] for v in objects.dump(self.frame, place, each)}
+        if callee.identity in known.PURE | known.ITERATING:
+            if callee.identity in known.ITERATING:
+                self.heap.look_at({value for values in self.args for value in values})
+            return self._declared(target)
         if callee.identity in known.REFLECTIVE:
             self.heap.leak(MANAGER, *self.frame.names.values())
-        if (fields := known.record_fields(target)) is not None:
+        arguments = Arguments.of(self.args, self.keywords)
+        if fields_of(target) is not None and self.in_order:
+            self.heap.leak(self.keywords.unnamed)
+            return {objects.construct(self.frame, place, target, arguments)}
+        if is_a(target, object):
             self._unread()
-            return {Record(fields)}
-        function, given = plain_call(callee, Arguments.of(self.args, self.keywords))
-        if self.in_order and (helper := self.frame.helper(self.node, function, given)):
+            return self._declared(target)
+        function, arguments = plain_call(callee, arguments)
+        # An object that is known only by an annotation may be of a subclass, with other code.
+        is_guess = isinstance(callee.owner, Instance) and not callee.owner.holds
+        if (
+            self.in_order
+            and not is_guess
+            and (helper := self.frame.helper(self.node, function, arguments))
+        ):
             self.heap.leak(self.keywords.unnamed)
             with suppress(TypeError):
-                return helper.run(given)
-        return self._unread()
+                found = self._follow(helper, arguments)
+                if Mark.UNKNOWN in found:
+                    return found - UNKNOWN | self._declared(function)
+                return found
+        self.heap.leak(*arguments.positional)
+        self._unread()
+        return self._declared(function)
+
+    def _follow(self, helper: "Frame", given: Arguments) -> Values:
+        """A path goes on inside a helper only if that can write to what the path has made."""
+        path = self.heap.path
+        if not path or given.has_dictionary:
+            return helper.run(given)
+        self.heap.settle(lambda: helper.run(given))
+        made = sorted(boxes(helper.returns), key=lambda box: box.serial)
+        if not made:
+            return set(helper.returns)
+        results: list[Values] = [{box} for box in made]
+        results += [others] if (others := helper.returns - set(made)) else []
+        return results[path.choose(len(results))]
+
+    def _declared(self, function: Any) -> Values:
+        """What a call gives, going only by the class that is called or by the return type."""
+        if is_a(function, Enum):
+            return constants(*listed) if (listed := choices(function)) else UNKNOWN
+        if is_concrete(function):
+            return {Instance(function)}
+        hint = hints_of(function).get("return", Any) if type(function) is FunctionType else Any
+        return objects.typed(self.frame, (self.node,), hint)
 
     def _unread(self) -> Values:
         self.heap.leak(*self.args, *self.keywords.written.values())
         return UNKNOWN
 
-    def _fill(self, box: Box) -> None:
+    def _fill(self, container: Value) -> None:
         for source in (*self.args, {self.keywords}):
-            self.heap.merge({box}, source)
-
-    def _dump(self, records: Values) -> Values:
-        made = {self.frame.make(self.node, "dict")}
-        for record in records:
-            keys = constants(*record.fields) if isinstance(record, Record) else UNKNOWN
-            self.heap.store(made, keys, UNKNOWN)
-        return made
+            self.heap.merge({container}, source)

@@ -1,80 +1,135 @@
 """What a handler writes to the call's state, and what it returns."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from types import FunctionType
 from typing import Any
 
 from . import signatures
+from .hints import hints_of
+from .objects import argument
+from .paths import CodePath, DeadEnd
 from .reader import Frame
 from .source import Arguments, plain_call, source_of
-from .values import MANAGER, MAX_DEPTH, UNKNOWN, Box, Heap, Mark, Outside, Values, boxes
+from .values import (
+    MANAGER,
+    MAX_DEPTH,
+    UNKNOWN,
+    Box,
+    Constant,
+    Heap,
+    Instance,
+    Mark,
+    Outside,
+    Value,
+    Values,
+    boxes,
+    contents,
+)
 
 Key = tuple[str, ...]
 
-# Dictionaries that may hold one another have exponentially many paths.
-MAX_PATHS = 2000
+# Dictionaries that may hold one another have exponentially many keys, and forks as many paths.
+MAX_KEYS = 2000
+MAX_PATHS = 150
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Effects:
+    """What is done by a whole handler, or by one path through it."""
+
     writes: frozenset[Key]
+    plain: frozenset[Key]
     incomplete: bool
+    elsewhere: frozenset[str]
     opens: frozenset[Key]
     """Parts of the state that it hands to unread code, which may add keys inside them."""
 
     reads: frozenset[str]
     returns: Values
-    may_stay: bool
-    decorated: bool
+    wrapped: bool = False
+    """Whether ``returns`` pass through a decorator that could not be followed."""
+
+    paths: "tuple[tuple[CodePath, Effects], ...]" = ()
+    """A tool's paths that return. There are none if it has too many."""
 
 
 def read_effects(target: Callable[..., Any], *, as_tool: bool) -> Effects:
     if as_tool:
-        given = Arguments([], {signatures.MANAGER: MANAGER}, more=True)
+        named = {
+            name: argument(hint) for name, hint in hints_of(target).items() if name != "return"
+        }
+        given = Arguments([], named | {signatures.MANAGER: MANAGER}, more=True)
     else:
         given = Arguments([UNKNOWN, MANAGER] if signatures.takes_two(target) else [UNKNOWN], {})
     outer: Any
     outer, given = plain_call(Outside(id(target), target), given)
     inner = inspect.unwrap(outer)
     heap = Heap()
-    # A decorator may call what it wraps in a way that cannot be followed, so both are read.
-    frames = [_read(heap, function, given) for function in dict.fromkeys([outer, inner])]
-    returns = [frame.returns if frame else UNKNOWN for frame in frames]
-    # What is added to a dictionary under one of its keys appears under the others too.
-    heap.leak(_under_several_keys(heap.state))
-    paths = list(islice(_written(heap.state, ()), MAX_PATHS))
-    writes = set(paths)
-    return Effects(
-        writes=frozenset(writes - {()}),
-        incomplete=not frames[0]
-        or () in writes
-        or len(paths) == MAX_PATHS
-        or heap.state.leaked
-        or (heap.other_state.leaked and heap.other_may_be_manager)
-        or next(_written(heap.other_state, ()), None) is not None,
-        opens=frozenset(_leaked_parts(heap.state, ())),
-        reads=frozenset(filter(None, map(_name, heap.state.read))),
-        returns=returns[0],
-        may_stay=heap.saw_no_response or Mark.UNKNOWN in returns[-1],
-        decorated=inner is not outer,
-    )
+    frame = _read(heap, outer, given)
+    unread = frame is None
+    # A decorator may call what it wraps in a way that cannot be followed.
+    followed = [helper.function for helper in frame.helpers.values()] if frame else []
+    if wrapped := inner is not outer and inner not in followed:
+        frame = _read(heap, inner, given)
+    whole = _effects(heap, frame.returns if frame else UNKNOWN)
+    paths = None
+    if frame and as_tool:
+        function = frame.function
+        paths = _paths(function, given, heap, False) or _paths(function, given, heap, True)
+    return replace(whole, incomplete=whole.incomplete or unread, wrapped=wrapped, paths=paths or ())
+
+
+def _paths(
+    function: FunctionType, given: Arguments, whole: Heap, coarse: bool
+) -> tuple[tuple[CodePath, Effects], ...] | None:
+    found = []
+    path: CodePath | None = CodePath(coarse=coarse)
+    for _ in range(MAX_PATHS):
+        assert path
+        with suppress(DeadEnd):
+            if not (frame := _read(heap := Heap(path, whole), function, given)):
+                return None
+            found.append((path, _effects(heap, frame.returns)))
+        if not (path := path.following()):
+            return tuple(found)
+    return None
 
 
 def _read(heap: Heap, function: object, given: Arguments) -> Frame | None:
     if not isinstance(function, FunctionType) or not (source := source_of(function)):
         return None
     frame = Frame(heap, function, source, None)
-    heap.changed = True
     try:
-        while heap.changed:
-            heap.changed = False
+        if heap.path:
             frame.run(given)
+        else:
+            heap.settle(lambda: frame.run(given))
     except (TypeError, RecursionError):  # Its parameters are not as declared, or it nests too deep.
         return None
     return frame
+
+
+def _effects(heap: Heap, returns: Values) -> Effects:
+    # What is added to a dictionary under one of its keys appears under the others too.
+    heap.leak(_under_several_keys(heap.state))
+    found = list(islice(_written(heap.state, ()), MAX_KEYS))
+    writes = {key for key, _is_plain in found}
+    return Effects(
+        writes=frozenset(writes - {()}),
+        plain=frozenset(writes - {key for key, is_plain in found if not is_plain}),
+        incomplete=() in writes
+        or len(found) == MAX_KEYS
+        or heap.state.leaked
+        or Mark.UNKNOWN in heap.elsewhere,
+        elsewhere=frozenset(filter(None, map(_name, heap.elsewhere))),
+        opens=frozenset(_leaked_parts(heap.state, ())),
+        reads=frozenset(filter(None, map(_name, heap.state.read))),
+        returns=returns,
+    )
 
 
 def _under_several_keys(state: Box) -> set[Box]:
@@ -91,25 +146,33 @@ def _under_several_keys(state: Box) -> set[Box]:
     return shared
 
 
-def _written(box: Box, path: Key) -> Iterator[Key]:
-    """The paths below which nothing is known. The empty path means that a key is computed."""
-    for key, values in box.written.items():
+def _written(holder: Value, path: Key) -> Iterator[tuple[Key, bool]]:
+    """The paths below which nothing is known, each with whether its value is no mapping.
+
+    The empty path means that a key is computed.
+    """
+    held = holder.written if isinstance(holder, Box) else contents(holder) or {}
+    for key, values in held.items():
         if key is Mark.UNKNOWN:
-            yield path
+            yield path, False
         elif (name := _name(key)) is not None:
             for value in values or UNKNOWN:
-                if isinstance(value, Box) and value.kind == "dict" and len(path) < MAX_DEPTH:
+                if contents(value) and len(path) < MAX_DEPTH:
                     inner = None
                     for inner in _written(value, (*path, name)):
                         yield inner
-                    if inner and not value.leaked:
+                    if inner and not (isinstance(value, Box) and value.leaked):
                         continue
-                yield (*path, name)
-    for key, part in box.read.items():
+                yield (*path, name), _is_plain(value)
+    for key, part in holder.read.items() if isinstance(holder, Box) else ():
         if (name := _name(key)) is not None:
             yield from _written(part, (*path, name))
         elif key is Mark.UNKNOWN and next(_written(part, path), None) is not None:
-            yield path
+            yield path, False
+
+
+def _is_plain(value: Value) -> bool:
+    return isinstance(value, Constant | Instance) and not issubclass(value.kind, Mapping)
 
 
 def _leaked_parts(box: Box, path: Key) -> Iterator[Key]:

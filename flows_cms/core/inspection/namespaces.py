@@ -24,20 +24,34 @@ def load_handlers(handlers: object) -> list[object]:
     namespaces: list[object] = []
     for entry in handlers if isinstance(handlers, list | tuple) else [handlers]:
         if isinstance(entry, str):
-            loaded = _import(entry)
+            loaded = resolve(entry, _("The handlers '%(path)s' could not be imported: %(error)s"))
             namespaces += loaded if isinstance(loaded, list | tuple) else [loaded]
         else:
             namespaces.append(entry)
     return namespaces
 
 
-def _import(path: str) -> object:
+def refuse_classes(namespaces: Sequence[object]) -> None:
+    """A class's methods still want ``self``, so none of them would pass for a tool."""
+    for kind in namespaces:
+        if isinstance(kind, type) and any(
+            inspect.iscoroutinefunction(member) and member.__code__.co_varnames[:1] == ("self",)
+            for _name, member in inspect.getmembers_static(kind, inspect.isfunction)
+        ):
+            message = _(
+                "The handlers '%(name)s' are a class, and its methods are tools only on an "
+                "instance. Name an instance, such as 'tools = %(name)s(...)' in a module."
+            )
+            raise FlowError(message % {"name": kind.__name__})
+
+
+def resolve(path: str, message: str) -> object:
+    """What a dotted path names. ``message`` has a place for the ``path`` and for the ``error``."""
     try:
         return pkgutil.resolve_name(path)
     except (Exception, SystemExit) as error:  # Importing runs the bot's code.
         # resolve_name takes a submodule that fails to import for a missing attribute.
         cause = (isinstance(error, AttributeError) and _import_error(path)) or error
-        message = _("The handlers '%(path)s' could not be imported: %(error)s")
         details = {"path": path, "error": f"{type(cause).__name__}: {cause}"}
         raise FlowError(message % details) from cause
 

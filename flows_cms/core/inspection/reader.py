@@ -1,23 +1,55 @@
 """Follows the flow manager, its state and dictionary literals through a handler's source.
 
 Anything that is not understood is taken to leak whatever it is given, so the answer errs towards
-"unknown". A branch that may never run counts like any other.
+"unknown". Unless the heap has a path, a branch that may never run counts like any other.
 """
 
 import ast
 import inspect
+import re
 from collections.abc import Hashable, Iterable
 from types import FunctionType
 from typing import Literal
 
-from . import known
+from . import known, objects
 from .calls import Call
-from .source import Arguments, Source, attribute, bound, can_finish, source_of, surrounding_name
-from .values import BOOLEAN, MANAGER, UNKNOWN, Box, Heap, Mark, Value, Values, boxes, constants
+from .conditions import holds
+from .hints import JSON_TYPES
+from .paths import DeadEnd
+from .source import (
+    Arguments,
+    Source,
+    attribute,
+    bound,
+    can_finish,
+    is_own,
+    source_of,
+    surrounding_name,
+)
+from .statements import run_block
+from .values import (
+    BOOLEAN,
+    MANAGER,
+    NONE,
+    UNKNOWN,
+    Box,
+    Heap,
+    Instance,
+    Mark,
+    Outside,
+    Value,
+    Values,
+    boxes,
+    constants,
+    outside,
+)
 
 MAX_CALL_DEPTH = 6
 MAX_HELPERS = 60
-"""How many calls are followed from one handler."""
+"""How many calls are followed from one handler. As many again are, if they take a dictionary."""
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_PARTLY_RUN = (ast.BoolOp, ast.IfExp, ast.Lambda, *_COMPREHENSIONS)
 
 
 class Frame:
@@ -35,6 +67,8 @@ class Frame:
         self.made: dict[Hashable, Box] = {}
         self.returns: set[Value] = set()
         self.in_inner_function = False
+        self.decided: dict[str, bool] = {}
+        """How this path has answered each test since a variable last changed."""
 
     def run(self, given: Arguments) -> Values:
         """Reads the function once more. Raises TypeError if the arguments do not fit."""
@@ -50,23 +84,30 @@ class Frame:
                 if given.more:
                     self.heap.store(values, UNKNOWN, UNKNOWN)
             else:
-                values = arguments.get(name, UNKNOWN if given.more else bound(parameter.default))
+                default = self.source.defaults.get(name) or bound(parameter.default)
+                values = arguments.get(name, UNKNOWN if given.more else default)
             self.heap.add(self.names[name], values)
-        for statement in self.source.body:
-            self._visit(statement)
-        if can_finish(self.source.body):
-            self.heap.add(self.returns, constants(None))
+        body = self.source.body
+        if not (path := self.heap.path):
+            for statement in body:
+                self.visit(statement)
+            self.heap.add(self.returns, NONE if can_finish(body) else set())
+        elif not run_block(self, path, body):
+            # A last loop or match that returns is meant never to run out.
+            if self.depth == 0 and isinstance(body[-1], ast.For | ast.While | ast.Match):
+                raise DeadEnd
+            self.returns |= NONE
         return set(self.returns)
 
-    def _visit(self, node: ast.AST) -> None:
+    def visit(self, node: ast.AST) -> None:
         match node:
             case ast.Assign(targets=targets, value=value):
                 values = self.evaluate(value)
                 for target in targets:
-                    self._assign(target, values)
+                    self.assign(target, values)
             case ast.AnnAssign(target=target, value=value):
                 if value:
-                    self._assign(target, self.evaluate(value))
+                    self.assign(target, self._annotated(node, self.evaluate(value)))
             case ast.AugAssign(target=target, op=op, value=value):
                 current, values = self.evaluate(target), self.evaluate(value)
                 if isinstance(op, ast.BitOr):
@@ -76,7 +117,7 @@ class Frame:
                 if not (
                     isinstance(op, ast.BitOr) and current and len(boxes(current)) == len(current)
                 ):
-                    self._assign(target, UNKNOWN)
+                    self.assign(target, UNKNOWN)
             case ast.Return(value=value):
                 self._return(value)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
@@ -86,11 +127,11 @@ class Frame:
             case ast.Expr() | ast.If() | ast.While() | ast.Assert() | ast.Delete():
                 self._visit_parts(node, leak=False)
             case ast.For() | ast.AsyncFor():
-                self._assign(node.target, self._items(node.iter))
+                self.assign(node.target, self.items(node.iter))
                 for statement in node.body + node.orelse:
-                    self._visit(statement)
+                    self.visit(statement)
             case ast.comprehension():
-                self._assign(node.target, self._items(node.iter))
+                self.assign(node.target, self.items(node.iter))
                 for test in node.ifs:
                     self.evaluate(test)
             case ast.arg():
@@ -101,53 +142,77 @@ class Frame:
     def _visit_parts(self, node: ast.AST, *, leak: bool) -> None:
         for part in ast.iter_child_nodes(node):
             if not isinstance(part, ast.expr):
-                self._visit(part)
+                self.visit(part)
             elif isinstance(getattr(part, "ctx", None), ast.Store):
-                self._assign(part, UNKNOWN)
+                self.assign(part, UNKNOWN)
             elif leak:
                 self.heap.leak(self.evaluate(part))
             else:
                 self.heap.look_at(self.evaluate(part))
 
-    def _items(self, iterable: ast.expr) -> Values:
+    def items(self, iterable: ast.expr) -> Values:
         if isinstance(iterable, ast.List | ast.Set):
             return {value for item in iterable.elts for value in self.evaluate(item)}
         return self.heap.iterate(self.evaluate(iterable))
 
+    def _annotated(self, node: ast.AnnAssign, values: Values) -> Values:
+        if isinstance(node.annotation, ast.Name | ast.Attribute):
+            match list(self.evaluate(node.annotation)):
+                case [Outside(target=hint)]:
+                    return objects.refined(self, (node,), values, hint)
+        return values
+
     def _return(self, value: ast.expr | None) -> None:
-        values = self.evaluate(value) if value else constants(None)
+        values = self.evaluate(value) if value else NONE
         if self.in_inner_function:
             self.heap.leak(values)
-        elif not _skips_branch(value):
+        else:
             self.heap.add(self.returns, values)
 
-    def _assign(self, target: ast.expr, values: Values) -> None:
+    def assign(self, target: ast.expr, values: Values) -> None:
         match target:
             case ast.Name(id=name) if name in self.names:
+                if self.heap.path:
+                    self.names[name] = set()
+                    self.decided = {t: d for t, d in self.decided.items() if not _uses(t, name)}
                 self.heap.add(self.names[name], values)
             case ast.Subscript(value=container, slice=key):
-                self.heap.store(self.evaluate(container), self.evaluate(key), values)
+                self.heap.assign(self.evaluate(container), self.evaluate(key), values)
             case ast.Tuple(elts=parts) | ast.List(elts=parts):
                 exact = not _has_star(parts) and all(b.kind == "tuple" for b in boxes(values))
                 if not exact:
                     self.heap.leak(values)
                 for index, part in enumerate(parts):
-                    self._assign(
+                    self.assign(
                         part, self.heap.load(values, constants(index)) if exact else UNKNOWN
                     )
             case ast.Starred(value=inner):
-                self._assign(inner, UNKNOWN)
+                self.assign(inner, UNKNOWN)
             case ast.Attribute(value=owner):
-                self.heap.leak(values, self.evaluate(owner) & MANAGER)
+                owners = self.evaluate(owner)
+                fields = {o.holds for o in owners if isinstance(o, Instance) and o.holds}
+                self.heap.assign(fields, constants(target.attr), values)
+                self.heap.leak(values, owners & MANAGER)
             case _:
                 self.heap.leak(values)
 
     def evaluate(self, node: ast.expr) -> Values:
-        values = self._meaning(node)
-        if values == UNKNOWN and known.MAY_NAME_STATE.search(_last_name(node)):
-            values = {Mark.UNKNOWN, self.heap.other_state}
-        self.heap.saw_no_response |= _is_no_response(node) or any(map(known.is_no_response, values))
-        return values
+        if _last_name(node) == known.NO_RESPONSE:
+            return {Mark.NO_RESPONSE}
+        path = self.heap.path
+        if path and not path.coarse:
+            match node:
+                case ast.IfExp(test=test, body=body, orelse=orelse):
+                    return self.evaluate(body if holds(self, path, test) else orelse)
+                case ast.Compare() | ast.UnaryOp(op=ast.Not()):
+                    return constants(holds(self, path, node))
+        if isinstance(node, _PARTLY_RUN):
+            with self.heap.every_branch():
+                values = self._meaning(node)
+        else:
+            values = self._meaning(node)
+        # On a path, nothing more will be learned of a name that has no value yet.
+        return UNKNOWN if path and not values else values
 
     def _meaning(self, node: ast.expr) -> Values:
         match node:
@@ -158,22 +223,23 @@ class Frame:
             case ast.Name(id=name) if known.names_manager(name):
                 return MANAGER
             case ast.Name(id=name):
-                rebound = name in self.source.shared
-                return UNKNOWN if rebound else surrounding_name(self.function, name)
+                return UNKNOWN if name in self.source.shared else self._surrounding(name)
             case ast.Attribute(value=owner, attr=name):
-                owners = self.evaluate(owner)
-                if name == "state" and owners != MANAGER:
-                    suggests = known.MAY_NAME_MANAGER.search(ast.unparse(owner))
-                    self.heap.other_may_be_manager |= bool(suggests)
-                return {value for each in owners for value in self.attribute(each, name)}
+                owners = self.evaluate(owner) - NONE
+                return {value for each in owners for value in self.attribute(node, each, name)}
             case ast.Subscript(value=container, slice=key):
-                return self.heap.load(self.evaluate(container), self.evaluate(key))
+                containers, indexes = self.evaluate(container), self.evaluate(key)
+                self.heap.note_need(containers, indexes)
+                if isinstance(key, ast.Slice):
+                    self.heap.leak(containers)
+                    return UNKNOWN
+                return self.heap.load(containers, indexes)
             case ast.Call():
                 return Call(self, node).results()
             case ast.Await(value=inner):
                 return self.evaluate(inner)
             case ast.NamedExpr(target=target, value=inner):
-                self._assign(target, values := self.evaluate(inner))
+                self.assign(target, values := self.evaluate(inner))
                 return values
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 self.evaluate(test)
@@ -186,11 +252,11 @@ class Frame:
                     if label is None:
                         self.heap.merge(made, self.evaluate(item))
                     else:
-                        self.heap.store(made, self.evaluate(label), self.evaluate(item))
+                        self.heap.assign(made, self.evaluate(label), self.evaluate(item))
                 return made
             case ast.DictComp(key=key, value=item):
                 for generator in node.generators:
-                    self._visit(generator)
+                    self.visit(generator)
                 made = {self.make(node, "dict")}
                 self.heap.store(made, self.evaluate(key), self.evaluate(item))
                 return made
@@ -208,15 +274,46 @@ class Frame:
             case ast.Compare() | ast.UnaryOp(op=ast.Not()):
                 self._visit_parts(node, leak=False)
                 return BOOLEAN
-        only_looks = isinstance(node, ast.BinOp | ast.UnaryOp | ast.FormattedValue)
-        self._visit_parts(node, leak=not only_looks)
-        return UNKNOWN
+            case ast.List(elts=items):
+                return self._list(node, items)
+            case ast.ListComp(elt=item):
+                for generator in node.generators:
+                    self.visit(generator)
+                return self._list(node, [item])
+            case ast.BinOp(left=left, right=right):
+                operands = self.evaluate(left)
+                self.heap.look_at(operands | self.evaluate(right))
+                # A date plus a time span is no easier to send than the date was.
+                return operands if all(map(_is_quantity, operands)) else UNKNOWN
+        self._visit_parts(node, leak=not isinstance(node, ast.UnaryOp | ast.FormattedValue))
+        kind = {ast.JoinedStr: str, ast.Set: set, ast.SetComp: set}.get(type(node))
+        return {Instance(kind)} if kind else UNKNOWN
 
-    def attribute(self, owner: Value, name: str) -> Values:
-        if name == "state":
-            return {self.heap.state if owner is Mark.MANAGER else self.heap.other_state}
+    def _surrounding(self, name: str) -> Values:
+        if (key := (self.function, name)) not in self.heap.surroundings:
+            values = surrounding_name(self.function, name)
+            is_marker = any(map(known.is_no_response, values))
+            self.heap.surroundings[key] = {Mark.NO_RESPONSE} if is_marker else values
+        return self.heap.surroundings[key]
+
+    def _list(self, node: ast.expr, items: list[ast.expr]) -> Values:
+        """What is done to a list is not followed, so its items count as leaked."""
+        box = self.make(node, "dict")
+        for item in items:
+            self.heap.store({box}, constants(0), self.evaluate(item))
+        self.heap.leak(*box.written.values())
+        return {Instance(list, box)}
+
+    def attribute(self, place: ast.expr, owner: Value, name: str) -> Values:
+        if name == "state" and owner is Mark.MANAGER:
+            return {self.heap.state}
         if known.names_manager(name):
             return MANAGER
+        if isinstance(owner, Instance):
+            method = inspect.getattr_static(owner.kind, name, None)
+            if type(method) is FunctionType:
+                return outside(method, owner)
+            return objects.field(self, (place,), owner, name)
         if not (owner is Mark.MANAGER and name.lstrip("_") in known.HARMLESS):
             self.heap.leak({owner})
         return attribute(owner, name)
@@ -226,13 +323,11 @@ class Frame:
         if type(function) is not FunctionType:
             return None
         key = (self, place, function)
-        values = {value for each in (*given.positional, *given.named.values()) for value in each}
-        nearby = function.__globals__ is self.function.__globals__
         if (
             key not in self.helpers
-            and (nearby or Mark.MANAGER in values or boxes(values))
+            and (given.has_dictionary or is_own(function.__globals__, self.function))
             and self.depth < MAX_CALL_DEPTH
-            and len(self.helpers) < MAX_HELPERS
+            and len(self.helpers) < MAX_HELPERS * (2 if given.has_dictionary else 1)
             and (source := source_of(function))
         ):
             self.helpers[key] = Frame(self.heap, function, source, self)
@@ -249,6 +344,10 @@ class Frame:
         return made
 
 
+def _is_quantity(value: Value) -> bool:
+    return isinstance(value, Instance) and not issubclass(value.kind, JSON_TYPES)
+
+
 def _has_star(nodes: list[ast.expr]) -> bool:
     return any(isinstance(node, ast.Starred) for node in nodes)
 
@@ -257,15 +356,8 @@ def _last_name(node: ast.expr) -> str:
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return name
-        case ast.Subscript(slice=ast.Constant(value=str(name))):
-            return name
     return ""
 
 
-def _is_no_response(node: ast.expr) -> bool:
-    return _last_name(node) == known.NO_RESPONSE
-
-
-def _skips_branch(returned: ast.expr | None) -> bool:
-    """Whether a tool returns ``(result, NO_RESPONSE)``, whose result no branch ever sees."""
-    return isinstance(returned, ast.Tuple) and any(map(_is_no_response, returned.elts[1:]))
+def _uses(test: str, name: str) -> bool:
+    return name in re.findall(r"\w+", test)

@@ -11,9 +11,10 @@ from itertools import pairwise
 from types import FunctionType, MethodType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from docstring_parser import parse
+
 from ..i18n import gettext as _
 from ..manifest import Handler, Parameter, Writes, release
-from .docstrings import parse_docstring
 
 MANAGER = "flow_manager"
 UNREAD = Writes(incomplete=True)
@@ -60,12 +61,13 @@ def describe(found: Sequence[Any], pipecat_version: str | None, *, listed: bool 
             hidden=True,
             writes=UNREAD,
         )
-    description, notes = parse_docstring(inspect.getdoc(target) or "")
+    docstring = parse(inspect.getdoc(target) or "")
+    notes = {each.arg_name: " ".join((each.description or "").split()) for each in docstring.params}
     return Handler(
         tool_fault=tool_fault,
         action_fault=action_fault,
         refuses_action=refuses,
-        description=description,
+        description=(docstring.description or "").strip(),
         parameters=() if tool_fault else _parameters(target, signature, notes),
         writes=UNREAD,
     )
@@ -185,6 +187,11 @@ def _refuses_action(target: Callable[..., Any], signature: inspect.Signature | N
     except TypeError:
         return True
     return False
+
+
+def is_like_tool(target: Callable[..., Any]) -> bool:
+    signature = None if isinstance(target, type) else _signature(target)
+    return signature is not None and MANAGER in signature.parameters
 
 
 def takes_two(target: Callable[..., Any]) -> bool:

@@ -3,22 +3,26 @@
 import ast
 import builtins
 import inspect
-import linecache
-import re
+import sys
+import sysconfig
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache, partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import (
+    ClassMethodDescriptorType,
+    CodeType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any, NamedTuple
 
-from .values import UNKNOWN, Box, Constant, Outside, Value, Values, constants, outside
+from .constants import is_rebound, named
+from .values import UNKNOWN, Box, Constant, Mark, Outside, Value, Values, boxes, constants, outside
 
 _ABSENT = object()
-_GLOBAL = re.compile(r"^[ \t]+global ([\w, ]+)", re.MULTILINE)
-_ADDED_TO = re.compile(
-    r"\b([A-Z_][A-Z0-9_]*)(?:\[.*\] *=(?!=)|\.(?:add|append|extend|insert|setdefault|update)\()"
-)
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,9 @@ class Source:
     shared: frozenset[str]
     """Names that it may rebind with ``global`` or ``nonlocal``."""
 
+    defaults: Mapping[str, Values]
+    """The parameters whose default is a literal."""
+
 
 class Arguments(NamedTuple):
     positional: Sequence[Values]
@@ -40,10 +47,16 @@ class Arguments(NamedTuple):
     more: bool = False
     """Whether there may be other keyword arguments."""
 
+    @property
+    def has_dictionary(self) -> bool:
+        """Whether the callee is handed the manager, its state, or a dictionary that is followed."""
+        values = {value for each in (*self.positional, *self.named.values()) for value in each}
+        return Mark.MANAGER in values or bool(boxes(values))
+
     @classmethod
     def of(cls, positional: Sequence[Values], keywords: Box) -> "Arguments":
-        named = {key: set(v) for key, v in keywords.written.items() if isinstance(key, str)}
-        return cls(positional, named, not keywords.is_closed)
+        by_name = {key: set(v) for key, v in keywords.written.items() if isinstance(key, str)}
+        return cls(positional, by_name, not keywords.is_closed)
 
 
 def source_of(function: FunctionType) -> Source | None:
@@ -76,10 +89,27 @@ def _parse(code: CodeType, _filename: str) -> Source | None:
                 shared.update(names)
             case ast.arg(arg=name) | ast.MatchMapping(rest=str(name)):
                 declared.add(name)
-            case _ if isinstance(named := getattr(node, "name", None), str):
-                declared.add(named)
+            case _ if isinstance(own_name := getattr(node, "name", None), str):
+                declared.add(own_name)
     assigned -= shared | set(code.co_freevars)
-    return Source(tree.body, frozenset(assigned), frozenset(declared), frozenset(shared))
+    given = tree.args
+    pairs = [
+        *zip(reversed(given.posonlyargs + given.args), reversed(given.defaults), strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    ]
+    defaults = {p.arg: constants(d.value) for p, d in pairs if isinstance(d, ast.Constant)}
+    return Source(tree.body, frozenset(assigned), frozenset(declared), frozenset(shared), defaults)
+
+
+def is_own(namespace: Mapping[str, Any], handler: FunctionType) -> bool:
+    """Whether a module is the bot's own code, and not a library that it has installed."""
+    packages = {str(n.get("__name__")).split(".")[0] for n in (namespace, handler.__globals__)}
+    file = namespace.get("__file__") or _STANDARD_LIBRARY
+    return len(packages) == 1 or not (file.startswith(_STANDARD_LIBRARY) or "-packages" in file)
+
+
+def _namespace(kind: type) -> Mapping[str, Any]:
+    return getattr(sys.modules.get(kind.__module__), "__dict__", {})
 
 
 def can_finish(body: list[ast.stmt]) -> bool:
@@ -110,26 +140,7 @@ def surrounding_name(function: FunctionType, name: str) -> Values:
         except ValueError:  # The enclosing function has not assigned it yet.
             return UNKNOWN
     found = function.__globals__.get(name, vars(builtins).get(name, _ABSENT))
-    filename = function.__code__.co_filename
-    # The bot may change either at start-up, after its handlers have been read.
-    if name in _names_in(filename, _GLOBAL) or (
-        type(found) in (list, set, dict) and name in _names_in(filename, _ADDED_TO)
-    ):
-        return UNKNOWN
-    return _named(name, found)
-
-
-@lru_cache(maxsize=256)
-def _names_in(filename: str, use: re.Pattern[str]) -> frozenset[str]:
-    """The names that a module uses in this way."""
-    found = use.findall("".join(linecache.getlines(filename)))
-    return frozenset(" ".join(found).replace(",", " ").split())
-
-
-def _named(name: str, found: object) -> Values:
-    """Texts and collections are trusted to stay as they are only under a name in capitals."""
-    is_data = issubclass(type(found), str | tuple | list | set | frozenset | dict)
-    return UNKNOWN if found is _ABSENT or (is_data and not name.isupper()) else outside(found)
+    return UNKNOWN if found is _ABSENT else named(name, found, function.__globals__)
 
 
 def attribute(value: Value, name: str) -> Values:
@@ -149,12 +160,20 @@ def attribute(value: Value, name: str) -> Values:
     if type(found) is classmethod:
         cls = value.target if issubclass(kind, type) else kind
         return outside(found.__func__, owner=Outside(id(cls), cls))
-    if issubclass(kind, ModuleType | type) or name.isupper():
-        return _named(name, found)
-    # An instance's other attributes can be replaced at any time, so only its methods are followed.
+    if type(found) is ClassMethodDescriptorType and issubclass(kind, type):
+        return {value}  # Such as ``date.today``, which makes what the class itself makes.
     if type(found) is FunctionType and found is inspect.getattr_static(kind, name, None):
         return outside(found, owner=value)
-    return UNKNOWN
+    target: Any = value.target
+    if found is _ABSENT:
+        return UNKNOWN
+    if issubclass(kind, ModuleType):
+        return named(name, found, vars(target))
+    if issubclass(kind, type) or name.isupper():
+        return named(name, found, _namespace(target if issubclass(kind, type) else kind))
+    # An instance's data can be replaced at any time. The services that it is built with stay.
+    is_plain = type(found).__module__ == "builtins" or issubclass(type(found), Enum | Mapping)
+    return UNKNOWN if is_plain or is_rebound(name, _namespace(kind)) else outside(found)
 
 
 def bound(value: object) -> Values:
@@ -165,12 +184,12 @@ def bound(value: object) -> Values:
 def plain_call(callee: Outside, given: Arguments) -> tuple[object, Arguments]:
     """The function behind a method, partial or callable object, and all that it is given."""
     target: Any = callee.target
-    positional, named, more = given
+    positional, by_name, more = given
     if callee.owner:
-        return target, Arguments([{callee.owner}, *positional], named, more)
+        return target, Arguments([{callee.owner}, *positional], by_name, more)
     if type(target) is partial:
         fixed = {name: bound(value) for name, value in target.keywords.items()}
-        given = Arguments([*map(bound, target.args), *positional], {**fixed, **named}, more)
+        given = Arguments([*map(bound, target.args), *positional], {**fixed, **by_name}, more)
         return plain_call(Outside(id(target.func), target.func), given)
     if type(target) is MethodType:
         function, owner = target.__func__, target.__self__
@@ -178,4 +197,4 @@ def plain_call(callee: Outside, given: Arguments) -> tuple[object, Arguments]:
         function, owner = method, target
     else:
         return target, given
-    return function, Arguments([outside(owner), *positional], named, more)
+    return function, Arguments([outside(owner), *positional], by_name, more)

@@ -1,13 +1,21 @@
 """What an expression in a handler may stand for, and how dictionaries among them change.
 
-Sets of possibilities only ever grow, so reading a function again and again comes to an end, and
-the order of its statements does not matter.
+A function is read in two ways. Read whole, its sets of possibilities only ever grow, so reading it
+again and again comes to an end, and the order of its statements does not matter. Read along one
+path, it runs once, in order, and an assignment replaces what was there.
 """
 
-from collections.abc import Hashable, Iterable, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import count
 from typing import Any, Literal
+
+from .paths import CodePath
+
+MAX_ROWS = 500
+"""The most rows that are read from a constant table."""
 
 MAX_DEPTH = 5
 """How far into nested dictionaries keys are followed."""
@@ -16,6 +24,9 @@ MAX_DEPTH = 5
 class Mark(Enum):
     MANAGER = "the flow manager"
     UNKNOWN = "any value, or any key"
+    TRUTHY = "an unknown value that has passed a test"
+    FALSY = "an unknown value that has failed a test"
+    NO_RESPONSE = "Pipecat's NO_RESPONSE"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +43,17 @@ class Outside:
 
     identity: int
     target: object = field(compare=False)
-    owner: "Outside | None" = None
+    owner: "Outside | Instance | None" = None
     """The instance, if ``target`` is one of its methods."""
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
-    """An instance of a dataclass or a pydantic model."""
+class Instance:
+    """An object whose class is known, from its making or from an annotation."""
 
-    fields: tuple[str, ...]
+    kind: type
+    holds: "Box | None" = None
+    """Its fields or items, if it was seen being made."""
 
 
 @dataclass(eq=False, slots=True)
@@ -49,8 +62,14 @@ class Box:
 
     kind: Literal["dict", "tuple", "state"]
     depth: int = 0
+    key: str | None = None
+    """For a part of the state, the top-level key under which it lies."""
+
     written: "dict[Hashable, set[Value]]" = field(default_factory=dict)
     read: "dict[Hashable, Box]" = field(default_factory=dict)
+    serial: int = field(default_factory=count().__next__)
+    """Puts boxes in the order of their making."""
+
     leaked: bool = False
     """Whether it reaches code that is not read, which may add to it."""
 
@@ -65,7 +84,7 @@ class Box:
         return set(self.written.get(Mark.UNKNOWN, ()))
 
 
-Value = Mark | Constant | Outside | Record | Box
+Value = Mark | Constant | Outside | Instance | Box
 Values = Set[Value]
 
 UNKNOWN: Values = frozenset({Mark.UNKNOWN})
@@ -77,14 +96,27 @@ def constants(*values: object) -> Values:
 
 
 BOOLEAN = constants(True, False)
+NONE = constants(None)
 
 
-def outside(target: object, owner: Outside | None = None) -> Values:
+def outside(target: object, owner: Outside | Instance | None = None) -> Values:
     return {Outside(id(target), target, owner)}
 
 
 def boxes(values: Values) -> list[Box]:
     return [value for value in values if isinstance(value, Box)]
+
+
+def is_data(value: Value) -> bool:
+    """Whether a value is known well enough to say that it is neither of Pipecat's markers."""
+    if isinstance(value, Constant | Instance):
+        return not value.kind.__module__.startswith("pipecat.flows")
+    return isinstance(value, Box) and value.kind != "state"
+
+
+def texts(values: Values) -> set[str]:
+    """Those of the values that are known texts."""
+    return {str.__str__(key) for key in _keys(values) if isinstance(key, str)}
 
 
 def _keys(values: Values) -> list[Hashable]:
@@ -111,17 +143,56 @@ def _fixed_keys(value: Value, *kinds: type) -> Values | None:
     return None
 
 
+def contents(value: Value) -> Mapping[Hashable, Values] | None:
+    """What a dictionary holds, whether the code makes it or it is a constant with named fields."""
+    if isinstance(value, Box):
+        return value.written if value.kind == "dict" else None
+    row: Any = value.target if isinstance(value, Outside) else None
+    if _fixed_keys(value, dict) and len(row) <= MAX_ROWS and all(map(str.isidentifier, row)):
+        return {key: outside(item) for key, item in row.items()}
+    return None
+
+
+def _from_table(value: Value, key: Hashable) -> Values:
+    """What a constant dictionary, list or tuple has under a key."""
+    table: Any = value.target if isinstance(value, Outside) else None
+    if type(table) not in (dict, list, tuple) or not 0 < len(table) <= MAX_ROWS:
+        return UNKNOWN
+    rows = table if type(table) is dict else dict(enumerate(table))
+    if key is Mark.UNKNOWN:
+        return {each for row in rows.values() for each in outside(row)}
+    return outside(rows[key]) if key in rows else UNKNOWN
+
+
 class Heap:
     """The boxes met while reading one handler. ``changed`` says that another pass is needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: CodePath | None = None, earlier: "Heap | None" = None) -> None:
+        self.surroundings: dict[Hashable, Values] = earlier.surroundings if earlier else {}
+        """The names around functions that have been looked up, kept from one path to the next."""
+        self.path = path
+        """The path being followed, or None while every branch is read at once."""
         self.state = Box("state")
-        self.other_state = Box("state")
-        """The ``.state`` of anything else, which could be the manager under another name."""
-        self.other_may_be_manager = False
-        """Whether such an object's name suggests so, unlike that of ``address.state``."""
-        self.saw_no_response = False
+        self.elsewhere: set[Hashable] = set()
+        """The keys stored in unknown objects, any of which may be the state under another name."""
         self.changed = False
+
+    @contextmanager
+    def every_branch(self) -> Iterator[None]:
+        """Leaves the path for code that may or may not run."""
+        path, self.path = self.path, None
+        try:
+            yield
+        finally:
+            self.path = path
+
+    def settle(self, read: Callable[[], object]) -> None:
+        """Reads every branch of some code, until nothing more is learned."""
+        with self.every_branch():
+            self.changed = True
+            while self.changed:
+                self.changed = False
+                read()
 
     def add(self, known: set[Value], values: Values) -> None:
         if not values <= known:
@@ -130,7 +201,8 @@ class Heap:
 
     def leak(self, *groups: Values) -> None:
         values = {value for group in groups for value in group}
-        for box in boxes(values) + ([self.state] if Mark.MANAGER in values else []):
+        held = [value.holds for value in values if isinstance(value, Instance) and value.holds]
+        for box in boxes(values) + held + ([self.state] if Mark.MANAGER in values else []):
             if not box.leaked:
                 box.leaked = self.changed = True
                 self.leak(*box.written.values())
@@ -139,10 +211,19 @@ class Heap:
         """Notes a use that cannot add to a dictionary, but may take a tuple apart."""
         self.leak({box for box in boxes(values) if box.kind == "tuple"})
 
+    def assign(self, containers: Values, keys: Values, values: Values) -> None:
+        """``container[key] = value``, which on a path replaces what the key held."""
+        if self.path and len(containers) == len(keys) == 1:
+            for box in boxes(containers):
+                box.written.update({key: set() for key in texts(keys)})
+        self.store(containers, keys, values)
+
     def store(self, containers: Values, keys: Values, values: Values) -> None:
         for container in list(containers):
             if not isinstance(container, Box):
                 self.leak(values)
+                if isinstance(container, Mark | Outside):
+                    self.elsewhere.update(_keys(keys))
                 continue
             for key in _keys(keys):
                 self.add(container.written.setdefault(key, set()), values)
@@ -151,20 +232,30 @@ class Heap:
 
     def load(self, containers: Values, keys: Values) -> Values:
         found: set[Value] = set()
-        for container in containers:
-            if not isinstance(container, Box):
-                found |= UNKNOWN
-                continue
+        for container in containers - NONE:
             for key in _keys(keys):
-                found.update(*self._under(container, key))
+                if isinstance(container, Box):
+                    found.update(*self._under(container, key))
+                else:
+                    found |= _from_table(container, key)
         return found
+
+    def note_need(self, containers: Values, keys: Values) -> None:
+        """Notes a ``state[key]`` that raises unless something set the key before this handler."""
+        path, state = self.path, self.state
+        if path and containers == {state} and len(keys) == 1 and not path.catching:
+            unread = state.leaked or Mark.UNKNOWN in state.written
+            needs = path.later_needs if path.tested_state else path.needs
+            needs |= set() if unread else texts(keys) - state.written.keys() - path.finds
 
     def iterate(self, values: Values) -> Values:
         """What a loop over any of these gives."""
         found: set[Value] = set()
         for value in values:
-            if not isinstance(value, Box):
-                found |= _fixed_keys(value, tuple, list, set, frozenset, dict) or UNKNOWN
+            if isinstance(value, Outside) and type(value.target) in (list, tuple):
+                found |= _from_table(value, Mark.UNKNOWN)
+            elif not isinstance(value, Box):
+                found |= _fixed_keys(value, set, frozenset, dict) or UNKNOWN
             elif value.kind == "tuple":
                 found.update(*value.written.values(), UNKNOWN if value.leaked else ())
             else:
@@ -178,15 +269,18 @@ class Heap:
             yield box.written.get(key, set())
             yield box.written.get(Mark.UNKNOWN, set())
         if box.kind == "state" and box.depth < MAX_DEPTH:
-            yield {box.read.setdefault(key, Box("state", box.depth + 1))}
+            top = box.key or (str.__str__(key) if isinstance(key, str) and not box.depth else None)
+            yield {box.read.setdefault(key, Box("state", box.depth + 1, top))}
         elif not box.is_closed:
             yield UNKNOWN
 
     def merge(self, containers: Values, sources: Values) -> None:
         """``containers.update(sources)``."""
-        for source in list(sources):
+        # The code has ruled out None by now, or else it raises.
+        for source in list(sources - NONE):
             if fixed := _fixed_keys(source, dict):
-                self.store(containers, fixed, UNKNOWN)
+                for name in fixed:
+                    self.store(containers, {name}, self.load({source}, {name}))
                 continue
             if isinstance(source, Box) and source.kind == "dict":
                 for key, values in list(source.written.items()):

@@ -29,9 +29,18 @@ PRELUDE = """
 
 
 def results_of(module, annotation, *lines):
+    """The tool's fields, or None unless all of them are known."""
+    return known_fields(tool_of(module, annotation, *lines))
+
+
+def known_fields(tool):
+    return None if tool.more_fields else tool.results
+
+
+def tool_of(module, annotation, *lines):
     body = "".join(f"\n    {line}" for line in lines)
     bot = module(PRELUDE, f"async def tool(flow_manager, x){annotation}:{body}")
-    return build_manifest(bot).tools["tool"].results
+    return build_manifest(bot).tools["tool"]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +63,7 @@ def results_of(module, annotation, *lines):
             },
         ),
         ("tuple[Status | dict, Any]", None),
-        ("tuple[Broken, Any]", None),
+        ("tuple[Broken, Any]", {"status": None, "note": None}),
         ("tuple[FlowResult, Any]", None),
         ("tuple", None),
     ],
@@ -89,9 +98,6 @@ def test_results_are_read_from_the_return_type(module, annotation, results):
         (["return dataclasses.asdict(Record(x)), GO"], {"status": None}),
         (["return Record(x), GO"], {}),
         (["return None, GO"], {}),
-        (["return {'a': 1, **x}, GO"], None),
-        (["r = {'a': 1}", "x(r)", "return r, GO"], None),
-        (["if x: return x, GO", "return {'a': 1}, GO"], None),
         (["return flow_manager.state['order'], GO"], None),
         (["raise NotImplementedError"], None),
         (["..."], None),
@@ -99,6 +105,19 @@ def test_results_are_read_from_the_return_type(module, annotation, results):
 )
 def test_results_are_read_from_literal_returns(module, lines, results):
     assert results_of(module, "", *lines) == results
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["return {'a': 1, **x}, GO"],
+        ["r = {'a': 1}", "x(r)", "return r, GO"],
+        ["if x: return x, GO", "return {'a': 1}, GO"],
+    ],
+)
+def test_what_was_read_is_kept_beside_what_could_not_be(module, lines):
+    tool = tool_of(module, "", *lines)
+    assert (tool.results, tool.more_fields, tool.seen) == ({"a": None}, True, {"a": ("1",)})
 
 
 def test_what_is_returned_despite_the_type_counts_too(module):
@@ -121,7 +140,7 @@ def test_what_a_decorator_returns_counts_too(module, otherwise, results):
             try: return await _inner(*args, **kwargs)
             except TimeoutError: return {otherwise}
     """
-    assert build_manifest(module(PRELUDE, source)).tools["tool"].results == results
+    assert known_fields(build_manifest(module(PRELUDE, source)).tools["tool"]) == results
 
 
 @pytest.mark.parametrize(

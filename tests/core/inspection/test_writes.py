@@ -30,7 +30,11 @@ PRELUDE = """
 
 def writes_of(module, body):
     source = "async def tool(flow_manager, x):\n" + indent(body, "    ")
-    return build_manifest(module(PRELUDE, source)).tools["tool"].writes
+    return keys_of(build_manifest(module(PRELUDE, source)).tools["tool"])
+
+
+def keys_of(handler):
+    return handler.writes.model_copy(update={"plain": ()})
 
 
 @pytest.mark.parametrize(
@@ -88,7 +92,7 @@ def test_writes_that_the_source_shows_are_read_in_full(module, body, keys):
         "for k, v in {'a': 1, **x}.items(): flow_manager.state[k] = v",
         "save(flow_manager, **x)",
         "remember(flow_manager, *x)",
-        "unread(x.manager.state)",
+        "x.memory[x] = 1",
         "flow_manager.state[f'a_{x}'] = 1",
         "k = 'a'\nk += x\nflow_manager.state[k] = 1",
         "flow_manager.state.update(x)",
@@ -110,7 +114,6 @@ def test_writes_that_the_source_shows_are_read_in_full(module, body, keys):
         "getattr(flow_manager, 'state')['a'] = 1",
         "unread(locals())",
         "await flow_manager.set_node_from_config(x)",
-        "x.other.state['a'] = 1",
         "from os import remember\nremember(flow_manager, 'a', 1)",
         "match flow_manager:\n    case m: m.save()",
     ],
@@ -130,8 +133,8 @@ def test_a_dictionary_is_open_if_another_handler_may_add_to_it(module):
         async def extend(flow_manager): unread(flow_manager.state["o"])
     """
     tools = build_manifest(module(PRELUDE, source)).tools
-    assert tools["start"].writes == Writes(keys=("o", "o.a", "p.a"))
-    assert tools["extend"].writes == Writes()
+    assert keys_of(tools["start"]) == Writes(keys=("o", "o.a", "p.a"))
+    assert keys_of(tools["extend"]) == Writes()
 
 
 @pytest.mark.parametrize(
@@ -151,7 +154,9 @@ def test_a_dictionary_is_open_if_another_handler_gives_it_a_second_key(module):
         async def start(flow_manager): flow_manager.state.update(o={"a": 1}, p={"a": 1})
         async def choose(flow_manager): flow_manager.state["current"] = flow_manager.state["o"]
     """
-    assert build_manifest(module(source)).tools["start"].writes == Writes(keys=("o", "o.a", "p.a"))
+    assert keys_of(build_manifest(module(source)).tools["start"]) == Writes(
+        keys=("o", "o.a", "p.a")
+    )
 
 
 @pytest.mark.parametrize(
@@ -205,15 +210,15 @@ def test_methods_action_handlers_and_decorated_tools_are_read(module):
     '''
     bot = module(PRELUDE, source)
     handlers = build_manifest([bot, bot.Bot(), {"instance": bot.Bot()}]).handlers
-    assert handlers["tool"].writes == Writes(keys=("noted",))
-    assert handlers["greet"].writes == Writes(keys=("greeted",))
-    assert handlers["instance"].writes == Writes(keys=("called",))
-    assert handlers["wrapped"].writes == Writes(keys=("a",))
-    assert handlers["hidden_call"].writes == Writes(keys=("a",), incomplete=True)
-    assert handlers["partial"].writes == Writes(keys=("fixed",))
-    assert handlers["oddly_named"].writes == Writes(keys=("odd",))
-    assert handlers["made"].writes == Writes(keys=("city",))
-    assert handlers["sourceless"].writes == Writes(incomplete=True)
+    assert keys_of(handlers["tool"]) == Writes(keys=("noted",))
+    assert keys_of(handlers["greet"]) == Writes(keys=("greeted",))
+    assert keys_of(handlers["instance"]) == Writes(keys=("called",))
+    assert keys_of(handlers["wrapped"]) == Writes(keys=("a",))
+    assert keys_of(handlers["hidden_call"]) == Writes(keys=("a",), incomplete=True)
+    assert keys_of(handlers["partial"]) == Writes(keys=("fixed",))
+    assert keys_of(handlers["oddly_named"]) == Writes(keys=("odd",))
+    assert keys_of(handlers["made"]) == Writes(keys=("city",))
+    assert keys_of(handlers["sourceless"]) == Writes(incomplete=True)
 
 
 def test_a_declaration_completes_what_could_not_be_read(module):
@@ -221,7 +226,7 @@ def test_a_declaration_completes_what_could_not_be_read(module):
     manifest = build_manifest(
         bot, action_types=["ring", "log"], state_writes={"tool": ["b"], "ring": ["rung"]}
     )
-    assert manifest.tools["tool"].writes == Writes(keys=("a", "b"))
+    assert keys_of(manifest.tools["tool"]) == Writes(keys=("a", "b"))
     assert manifest.action_types == {"ring": Writes(keys=("rung",)), "log": Writes(incomplete=True)}
     with pytest.raises(FlowError, match=r"'tol'.*Did you mean 'tool'"):
         build_manifest(bot, state_writes={"tol": ["b"]})
@@ -275,10 +280,35 @@ def test_complete_writes_cover_all_that_running_the_tool_sets(module, statements
         assert writes.incomplete or any(path[: len(k)] == k[: len(path)] for k in known), path
 
 
-@pytest.mark.parametrize("kept", ["tools.session", "call_state", "holder['state']"])
-def test_a_write_through_a_kept_reference_to_the_state_is_incomplete(module, kept):
-    source = f"async def tool(flow_manager): {kept}['name'] = 1"
-    assert build_manifest(module(source)).tools["tool"].writes.incomplete
+@pytest.mark.parametrize(
+    "write",
+    [
+        "tools.memory['name'] = 1",
+        "tools.other.state.update(name=1)",
+        "kept().setdefault('name', 1)",
+        "remember('name', 1)",
+    ],
+)
+def test_a_write_to_an_unknown_object_may_be_to_the_state(module, write):
+    helpers = """
+        import contextvars
+        current = contextvars.ContextVar("manager")
+        def remember(key, value): current.get().state[key] = value
+    """
+    source = f"""
+        from {module(helpers).__name__} import remember
+        ORDERS = {{}}
+        async def tool(flow_manager, x): ORDERS[x] = 1; {write}
+    """
+    assert build_manifest(module(source)).tools["tool"].writes == Writes(elsewhere=("name",))
+
+
+def test_a_constant_is_not_trusted_if_any_module_that_has_it_adds_to_it(module):
+    home = module("A, B, C, D = ({'a': 1} for _ in range(4))\nA['k'] = B['k'] = 1").__name__
+    module(f"import {home}\ndef configure(): {home}.C.update(b=2)")
+    tools = (f"async def {n.lower()}(flow_manager): flow_manager.state.update({n})" for n in "ABCD")
+    read = build_manifest(module(f"from {home} import *", *tools)).tools
+    assert [tool.writes.incomplete for tool in read.values()] == [True, True, True, False]
 
 
 def test_the_keys_that_a_tool_looks_at_are_listed(module):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ...format.parts import FlowDraft
 from ...manifest import Manifest
 from ...problems import FlowProblem
-from . import actions, braces, functions, layout, mentions, state, texts, timing, versions
+from . import actions, braces, branches, functions, layout, mentions, state, texts, timing, versions
 from .survey import FlowSurvey
 
 _ANY_BOT = (
@@ -30,11 +30,12 @@ _ANY_BOT = (
     layout.endless_loops,
 )
 _THIS_BOT = (
-    state.unset_placeholders,
+    state.unset_keys,
     actions.unknown_types,
     actions.invalid_handlers,
     functions.shadowed_tools,
-    functions.mismatched_branches,
+    functions.refused_results,
+    branches.mismatched_branches,
     texts.undescribed_tools,
     versions.unsupported_features,
     versions.interruptible_actions,

@@ -76,7 +76,8 @@ class _FunctionNames:
         self._by_owner: dict[NodeKey | None, set[str]] = defaultdict(set)
         for owner, _position, function in survey.offers:
             self._by_owner[owner].add(function.name)
-        self.in_flow = {offer.function.name for offer in survey.offers}
+        self._by_owner[None].update(survey.manifest.global_tools or ())
+        self.in_flow = set[str]().union(*self._by_owner.values())
         self._known = self.in_flow | set(survey.manifest.tools)
 
     def offered_in(self, owners: set[NodeKey]) -> set[str]:

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from ...format.parts import RETURN, Function, NodeKey, Offer
 from ...graph.entry import hangs_up_on_entry
-from ...graph.links import Link, function_links
+from ...graph.links import Link
 from ...manifest import Manifest
-from .functions import branch_values
+from ...problems import Path
+from .results import possible_links
 from .survey import FlowSurvey
 
 RouteStop = NodeKey | None
@@ -23,18 +24,18 @@ RouteStop = NodeKey | None
 
 
 class RouteMove(NamedTuple):
-    """A move to ``target``, by calling a function or by passing through a whole subflow."""
+    """A move to ``target``, by a function's link or by passing through a whole subflow."""
 
     target: RouteStop
-    function: Function | None = None
+    link: Link | None = None
     subflow: str | None = None
 
 
 class RouteGains(NamedTuple):
-    """The bits gathered by being at a stop, and by calling a tool."""
+    """The bits gathered by being at a stop, and by taking the link that has a path."""
 
     at: Mapping[RouteStop, int]
-    by_tool: Mapping[str, int]
+    by_link: Mapping[Path, int]
 
 
 # Finding shortest routes can take one pass over the flow for each bit. Those left over go unshown.
@@ -50,8 +51,8 @@ class CallRoutes:
         graph = self._graph = survey.graph
         self.start = graph.start
         self.moves: dict[RouteStop, list[RouteMove]] = defaultdict(list)
-        self.optional_tools: dict[RouteStop, list[str]] = defaultdict(list)
-        """The tools that can run at a stop and leave the call there."""
+        self.staying: dict[RouteStop, list[tuple[Function, Link | None]]] = defaultdict(list)
+        """The tools that can run at a stop and leave the call there, by a loop or by no link."""
 
         ended = {key for key, node in survey.nodes.items() if hangs_up_on_entry(node)}
         for offer in survey.offers:
@@ -75,17 +76,17 @@ class CallRoutes:
 
     def _add_function(self, offer: Offer, manifest: Manifest) -> None:
         owner, _position, function = offer
-        for link in _outcomes(offer, manifest):
+        for link in possible_links(offer, manifest):
             target = owner if link is None else link.target or _exit(owner and owner.subflow)
             if target != owner:
-                self.moves[owner].append(RouteMove(target, function))
+                self.moves[owner].append(RouteMove(target, link))
             if function.transition_only:
                 continue
             if target == owner:
-                self.optional_tools[owner].append(function.name)
+                self.staying[owner].append((function, link))
             elif owner is None and link and (reached := self._graph.follow(link)):
                 # A global function loops back when it is called from its own target.
-                self.optional_tools[reached.key].append(function.name)
+                self.staying[reached.key].append((function, link))
 
     def _order(self, start: NodeKey, within: str | None = None) -> dict[RouteStop, None]:
         """The stops reached from ``start``, each before those it leads to, loops apart."""
@@ -122,9 +123,9 @@ class RouteTotals:
         """For each stop that can be reached, the bits that every route has on arriving."""
 
     def _along(self, move: RouteMove) -> int:
-        if move.function is None:
+        if move.link is None:
             return 0 if move.subflow is None else self.by_subflow[move.subflow]
-        return 0 if move.function.transition_only else self.gains.by_tool.get(move.function.name, 0)
+        return self.gains.by_link.get(move.link.path, 0)
 
     def settle(self, stops: dict[RouteStop, None]) -> dict[RouteStop, int]:
         """The bits held at each of ``stops`` on every route from the first of them."""
@@ -187,14 +188,3 @@ class RouteTotals:
 def _exit(subflow: str | None) -> NodeKey:
     """The stop at which a subflow's links out of it meet. No node can have this name."""
     return NodeKey(subflow, RETURN)
-
-
-def _outcomes(offer: Offer, manifest: Manifest) -> list[Link | None]:
-    """The links that calling a function can take. None means staying."""
-    function = offer.function
-    links = {link.case: link for link in function_links(offer)}
-    tool = None if function.transition_only else manifest.handlers.get(function.name)
-    stay = [None] if tool and tool.may_stay else []
-    values = branch_values(function, manifest) or [*links, None]
-    cases = dict.fromkeys(value if value in links else None for value in values)
-    return [*map(links.get, cases), *stay]

@@ -1,208 +1,255 @@
-"""Whether each placeholder has a value on every route to its node."""
+"""Whether each key that a placeholder or a tool needs is in the state on every route to it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import accumulate, chain, islice
+from functools import cached_property
+from itertools import islice
 
-from ...format.parts import SPEECH_ACTIONS, Branch, NodeKey
+from ...format.parts import NodeKey, Offer
 from ...format.placeholders import keys
 from ...i18n import gettext as _
-from ...manifest import Manifest, Writes
-from ...problems import FlowProblem, Path, Problems
-from .routes import CallRoutes, RouteGains, RouteStop
-from .spelling import MAX_KEY_DEPTH, KeySpelling
+from ...manifest import Manifest
+from ...problems import FlowProblem, Path, Problems, suggestion
+from .gains import EVERYTHING, UNKNOWN_KEY, KeyIndex, StateRoutes, prefixes
+from .results import possible_links, tool_of
+from .routes import RouteStop
+from .spelling import KeySpelling
 from .survey import FlowSurvey
 
 MAX_SETTERS_SHOWN = 4
 MAX_STEPS_SHOWN = 16
 
-_EVERYTHING = -1
-_UNKNOWN = 1
-"""The one bit that stands for all the keys that nothing is known to set."""
 
-_UNREADABLE = (0, _EVERYTHING)
-
-PlaceholderUse = tuple[NodeKey, Path, str]
-
-
-def unset_placeholders(survey: FlowSurvey, manifest: Manifest) -> Problems:
+def unset_keys(survey: FlowSurvey, manifest: Manifest) -> Problems:
     uses = [(node, path, key) for node, path, text in survey.templates for key in keys(text)]
-    needed = _KeyIndex({key for _node, _path, key in uses})
-    given = {key for fact in manifest.session_facts for key in needed.set_by(fact)}
-    if uses := [use for use in uses if use[2] not in given]:
-        state = _PlaceholderCheck(survey, manifest, uses)
-        for use in uses:
-            if problem := state.problem(*use):
-                yield problem
+    tools = ((offer, tool_of(offer.function, manifest)) for offer in survey.offers)
+    needs = [(offer, key) for offer, tool in tools if tool for key in (*tool.needs, *tool.may_need)]
+    if not (uses or needs):
+        return
+    check = _StateCheck(survey, manifest, [(node, key) for node, _path, key in uses], needs)
+    for node, path, key in uses:
+        if problem := check.placeholder(node, path, key):
+            yield problem
+    for offer, key in needs:
+        if problem := check.need(offer, key):
+            yield problem
 
 
-class _KeyIndex:
-    """Finds the keys that a write gives a value to: itself, those around it and those inside it."""
+class _StateCheck:
+    def __init__(
+        self,
+        survey: FlowSurvey,
+        manifest: Manifest,
+        used: list[tuple[NodeKey, str]],
+        needs: list[tuple[Offer, str]],
+    ) -> None:
+        self.survey, self.manifest = survey, manifest
+        self._used, self._needed = used, {key for _offer, key in needs}
+        index = KeyIndex(self._needed | {key for _node, key in used})
+        self._tools = manifest.tools.keys()
+        plain, blank = set(manifest.plain_facts), set(manifest.blank_facts)
+        self.present: set[str] = set()
+        """The keys that the session facts give a value, if only a blank one."""
 
-    def __init__(self, needed: set[str]) -> None:
-        self._needed = needed
-        self._inside: dict[str, list[str]] = defaultdict(list)
-        for key in needed:
-            for prefix in _prefixes(key):
-                self._inside[prefix].append(key)
+        self.given: set[str] = set()
+        for fact in manifest.session_facts:
+            self.present.update(found := index.set_by(fact, is_plain=fact in plain))
+            self.given.update(() if fact in blank else found)
 
-    def set_by(self, written: str) -> list[str]:
-        around = [prefix for prefix in _prefixes(written) if prefix in self._needed]
-        return around + self._inside.get(written, [])
+    @cached_property
+    def state(self) -> StateRoutes:
+        used = [(node, key) for node, key in self._used if key not in self.given]
+        return StateRoutes(self.survey, self.manifest, used, self._needed - self.present)
 
+    @cached_property
+    def spelling(self) -> KeySpelling:
+        written = (key for _name, writes in self.manifest.writers() for key in writes.keys)
+        known = [*self.manifest.session_facts, *dict.fromkeys(written)]
+        return KeySpelling(known, self.survey.samples, self.survey.hints)
 
-def _prefixes(key: str) -> Iterator[str]:
-    return accumulate(key.split(".", MAX_KEY_DEPTH), "{}.{}".format)
+    @cached_property
+    def _in_flow(self) -> set[str]:
+        """The names of all the bot's code that the flow uses."""
+        survey = self.survey
+        names = [offer.function.name for offer in survey.offers]
+        names += [action.handler or action.type for _node, _path, action in survey.actions]
+        return set(map(survey.first_name, names))
 
-
-class _PlaceholderCheck:
-    """Follows the routes twice: for what is surely set, and for what anything may have set."""
-
-    def __init__(self, survey: FlowSurvey, manifest: Manifest, uses: list[PlaceholderUse]) -> None:
-        self.survey = survey
-        self.manifest = manifest
-        self.bits: dict[str, int] = {}
-        """A bit for each key in use that some code of the bot sets."""
-
-        self._writers: dict[str, dict[str, None]] = defaultdict(dict)
-        self._covering: dict[str, list[str]] = defaultdict(list)
-        self._masks: dict[str, int] = defaultdict(int)
-        self._needed = _KeyIndex({key for _node, _path, key in uses})
-        self._read_writes()
-        self.spelling = KeySpelling(
-            [*manifest.session_facts, *self._writers, *survey.samples], survey.hints
-        )
-
-        routes = CallRoutes(survey, manifest)
-        sure, possible = self._gains(routes, uses)
-        self.sure = routes.gather(sure)
-        self.possible = routes.gather(possible)
+    def placeholder(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
+        if key in self.given:
+            return self._inside_open_value(node, path, key)
+        state = self.state
+        bit = state.keys.bit(key)
         # How a call would get to a node that no route reaches is unknown, so only a key that
         # nothing at all could set is held against it.
-        unreadable = _EVERYTHING in (*possible.at.values(), *possible.by_tool.values())
-        self._off_route = _EVERYTHING if unreadable else ~_UNKNOWN
-
-    def _read_writes(self) -> None:
-        handlers = [(name, handler.writes) for name, handler in self.manifest.handlers.items()]
-        for name, writes in [*handlers, *self.manifest.action_types.items()]:
-            for written in writes.keys:
-                self._writers[written][name] = None
-        for written in self._writers:
-            for key in self._needed.set_by(written):
-                self._masks[written] |= self.bits.setdefault(key, 2 << len(self.bits))
-                self._covering[key].append(written)
-
-    def _gains(
-        self, routes: CallRoutes, uses: list[PlaceholderUse]
-    ) -> tuple[RouteGains, RouteGains]:
-        handlers = self.manifest.handlers
-        by_handler = {n: self._written(h.writes) for n, h in handlers.items() if not h.fault}
-        by_type = {n: self._written(writes) for n, writes in self.manifest.action_types.items()}
-        sure_by, possible_by, branching = {}, {}, set()
-        for _owner, _position, function in self.survey.offers:
-            if not function.transition_only:
-                name = function.name
-                sure_by[name], possible_by[name] = by_handler.get(name, _UNREADABLE)
-                if isinstance(function.transition_to, Branch):
-                    branching.add(name)
-        # A tool that looks for a key, and can then choose the way on, may be guarding that way.
-        for name in possible_by.keys() & by_handler.keys():
-            if name in branching or handlers[name].may_stay:
-                for key in chain(*map(self._needed.set_by, handlers[name].reads)):
-                    possible_by[name] |= self.bits.get(key, 0)
-
-        sure_at: dict[RouteStop, int] = defaultdict(int)
-        for node, _path, key in uses:
-            # A call that got into the node had the key, so later nodes need not repeat the problem.
-            sure_at[node] |= self.bits.get(key, 0)
-        possible_at = sure_at.copy()
-        for node, path, action in self.survey.actions:
-            if action.type not in SPEECH_ACTIONS:
-                handler = action.handler or self.survey.type_handlers.get(action.type, "")
-                # A type that the bot registers wins over a handler that the flow names.
-                sure, possible = by_type.get(action.type) or by_handler.get(handler, _UNREADABLE)
-                possible_at[node] |= possible
-                # Deferred post-actions are dropped if the LLM moves on before it speaks.
-                if path[0] == "pre_actions" or self.survey.nodes[node].respond_immediately:
-                    sure_at[node] |= sure
-        for place, tools in routes.optional_tools.items():
-            for name in tools:
-                possible_at[place] |= possible_by[name]
-        if anywhere := possible_at.get(None):
-            for node in self.survey.nodes:
-                possible_at[node] |= anywhere
-        return RouteGains(sure_at, sure_by), RouteGains(possible_at, possible_by)
-
-    def _written(self, writes: Writes) -> tuple[int, int]:
-        """The bits that some code surely sets, and those that it may set."""
-        mask = 0
-        for written in writes.keys:
-            mask |= self._masks.get(written, 0)
-        return mask, _EVERYTHING if writes.incomplete else mask
-
-    def problem(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
-        bit = self.bits.get(key, _UNKNOWN)
-        is_set = bool(self.sure.always.get(node, self._off_route) & bit)
-        if is_set:
-            # A dictionary may have keys that were not read, but one so like a known key is suspect.
-            if "." not in key or not (advice := self.spelling.slip(key)):
-                return None
-        else:
-            advice = self.spelling.hint(key) if bit == _UNKNOWN else ""
-        may_be_set = is_set or bool(self.possible.always.get(node, self._off_route) & bit)
-        if may_be_set and (is_set or bit == _UNKNOWN):
+        has_setter = bool(state.keys.setters.get(key))
+        if state.sure.always.get(node, EVERYTHING * has_setter) & bit:
+            return self._inside_open_value(node, path, key)
+        off_route = EVERYTHING if state.any_unreadable else ~UNKNOWN_KEY
+        may_be_set = bool(state.possible.always.get(node, off_route) & bit)
+        details = {"node": node.describe(), "key": key, "setters": self._setters(key)}
+        if key in self.present:
+            if may_be_set or not has_setter:
+                return self._inside_open_value(node, path, key)
             message = _(
-                "%(node)s uses {{ %(key)s }}, which only code that could not be read might set. "
-                "If it does not, the caller hears nothing. Check the name, or have the bot list "
-                "it in STATE_WRITES."
+                "%(node)s uses {{ %(key)s }}, but a call can get there while it is still blank. "
+                "Remove it, or have %(setters)s run on the way there."
             )
-        elif may_be_set:
-            message = _(
-                "%(node)s uses {{ %(key)s }}, but a call can get there without running "
-                "%(setters)s. If it is not set by then, the caller hears nothing. Make that step "
-                "the only way in, or have the bot set a starting value."
-            )
-        elif bit == _UNKNOWN:
+            message = message % details + self._route(node, key)
+            return node.problem("blank_placeholder", message, *path, severity="warning")
+        is_start = self.survey.start is not None and node == self.survey.start.key
+        if may_be_set or (not is_start and self._may_be_global(key)):
+            message = self._doubt(key, may_be_set=may_be_set) % details
+            message += "" if has_setter else self.spelling.hint(key)
+            return node.problem("maybe_unset_placeholder", message, *path, severity="warning")
+        advice = ""
+        if not has_setter:
             message = _(
                 "%(node)s uses {{ %(key)s }}, which nothing sets. The node would fail to start "
-                "and the caller would hear nothing. Correct the name, or have the bot set it or "
-                "list it among its session facts."
+                "and the caller would hear nothing. Correct the name, or have the bot set it and "
+                "list it in SESSION_FACTS or STATE_WRITES."
             )
-        elif self.survey.start and node == self.survey.start.key:
+            advice = self._not_a_mapping(key) or self.spelling.hint(key)
+        elif is_start:
             message = _(
                 "%(node)s uses {{ %(key)s }}, but the call starts here, and a node's text is "
                 "filled before its actions run. The caller would hear nothing. Use it only in a "
-                "node that comes after %(setters)s, or have the bot set it before the call."
+                "node that comes after %(setters)s, or have the bot set it before the call and "
+                "list it in SESSION_FACTS."
             )
         else:
             message = _(
                 "%(node)s uses {{ %(key)s }}, but a call can get there before it is set. The node "
-                "would fail to start and the caller would hear nothing. Remove it, or have "
-                "%(setters)s run on the way there."
+                "would fail to start and the caller would hear nothing. Remove it, or lead here "
+                "only after %(setters)s has set it. If other code sets it, have the bot list it "
+                "in SESSION_FACTS, STATE_WRITES or GLOBAL_TOOLS."
             )
-            advice = self._route(node, bit)
-        message %= {"node": node.describe(), "key": key, "setters": self._setters(key)}
-        if may_be_set:
-            code = "maybe_unset_placeholder"
-            return node.problem(code, message + advice, *path, severity="warning")
-        return node.problem("unset_placeholder", message + advice, *path)
+            advice = self._route(node, key)
+        return node.problem("unset_placeholder", message % details + advice, *path)
 
-    def _setters(self, key: str) -> str:
-        names = (name for written in self._covering[key] for name in self._writers[written])
-        return _(" or ").join(
-            f"'{name}'" for name in dict.fromkeys(islice(names, MAX_SETTERS_SHOWN))
+    def _doubt(self, key: str, *, may_be_set: bool) -> str:
+        """The message for a key that some code may have set, by why that is in doubt."""
+        if not may_be_set:
+            return _(
+                "%(node)s uses {{ %(key)s }}, which %(setters)s sets, but a call can get there "
+                "without it. Unless the bot adds such a tool to every node in code, the caller "
+                "hears nothing. Offer it on the way there, or have the bot list its GLOBAL_TOOLS."
+            )
+        if not self.state.keys.setters.get(key):
+            return _(
+                "%(node)s uses {{ %(key)s }}, which only code that could not be read might set. "
+                "If it does not, the caller hears nothing. Check the name, or have the bot list "
+                "it in STATE_WRITES."
+            )
+        if self.state.racing & self.state.keys.bit(key):
+            return _(
+                "%(node)s uses {{ %(key)s }}, which %(setters)s sets as a post-action. The LLM "
+                "can move on before that has finished, and the caller then hears nothing. Make it "
+                "a pre-action, or have the bot set a starting value and list it in SESSION_FACTS."
+            )
+        return _(
+            "%(node)s uses {{ %(key)s }}, but a call can get there without %(setters)s having set "
+            "it, and the caller then hears nothing. Lead here only once it is set, or have the "
+            "bot set a starting value and list it in SESSION_FACTS."
         )
 
-    def _route(self, node: NodeKey, bit: int) -> str:
-        """A sentence with a leading space that shows the shortest route without ``bit``."""
-        links = list(islice(self.possible.route_without(bit, node), MAX_STEPS_SHOWN))
-        if not links:
+    def _inside_open_value(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
+        """What to say of a key that counts as set, if only because its keys are not all known."""
+        if "." not in key or not (outer := self.spelling.open_part(key)):
+            return None
+        details = {"node": node.describe(), "key": key, "outer": outer}
+        if meant := self.spelling.slip(key):
+            message = _(
+                "%(node)s uses {{ %(key)s }}, but '%(outer)s' is not known to have that key. If "
+                "it does not, the caller hears nothing. Check the name, or have the bot list it "
+                "in SESSION_FACTS or STATE_WRITES."
+            )
+            message = message % details + suggestion(meant)
+            return node.problem("maybe_unset_placeholder", message, *path, severity="warning")
+        if key in self.present:
+            message = _("the keys inside '%(outer)s' (give SESSION_FACTS an example or a class)")
+        else:
+            message = _("the keys inside '%(outer)s' (list them, with dots, in STATE_WRITES)")
+        return node.problem("unchecked_placeholder", message % details, *path, severity="unchecked")
+
+    def need(self, offer: Offer, key: str) -> FlowProblem | None:
+        if key in self.present:
+            return None
+        state, owner = self.state, offer.owner
+        bit, totals = state.keys.bit(key), state.possible
+        details = {"function": offer.describe(), "tool": offer.function.name, "key": key}
+        if not state.keys.setters.get(key, {}).keys() - {offer.function.name}:
+            message = _("'%(key)s', which '%(tool)s' reads (list it in SESSION_FACTS)") % details
+            return offer.problem("unchecked_key", message, "name", severity="unchecked")
+        if (totals.always.get(owner, EVERYTHING) | totals.gains.at.get(owner, 0)) & bit:
+            return None
+        message = _(
+            "%(function)s runs a tool that reads '%(key)s' from the state, but a call can get "
+            "there before that is set, and the tool then fails. Offer it only after %(setters)s, "
+            "or have the bot set a starting value and list it in SESSION_FACTS."
+        ) % (details | {"setters": self._setters(key)})
+        message += self._route(owner, key)
+        stuck = owner is not None and self._is_stuck(owner, key) and not self._may_be_global(key)
+        return offer.problem(
+            "unset_tool_key", message, "name", severity="error" if stuck else "warning"
+        )
+
+    def _is_stuck(self, node: NodeKey, key: str) -> bool:
+        """Whether every function that leads out of the node fails without the key."""
+        leaving = [
+            tool_of(function, self.manifest)
+            for position, function in enumerate(self.survey.graph.nodes[node].functions)
+            for link in possible_links(Offer(node, position, function), self.manifest)
+            if link and link.target != node
+        ]
+        return bool(leaving) and all(tool and key in tool.needs for tool in leaving)
+
+    def _may_be_global(self, key: str) -> bool:
+        """Whether only tools that the flow never offers set it. The bot may add those in code."""
+        setters = self.state.keys.setters.get(key, {})
+        return (
+            self.manifest.global_tools is None
+            and self._in_flow.isdisjoint(map(self.survey.first_name, setters))
+            and not self._tools.isdisjoint(setters)
+        )
+
+    def _not_a_mapping(self, key: str) -> str:
+        for outer in prefixes(key):
+            if outer in self._plain:
+                return " " + _("'%s' is not a dictionary, so it has no keys inside.") % outer
+        return ""
+
+    @cached_property
+    def _plain(self) -> set[str]:
+        writes = [writes for _name, writes in self.manifest.writers()]
+        plain = {*self.manifest.plain_facts, *(key for each in writes for key in each.plain)}
+        return {key for key in plain if not self.spelling.has_inside(key)}
+
+    def _setters(self, key: str) -> str:
+        names = islice(self.state.keys.setters.get(key, ()), MAX_SETTERS_SHOWN)
+        return _(" or ").join(f"'{name}'" for name in names)
+
+    def _route(self, node: RouteStop, key: str) -> str:
+        """A sentence with a leading space that shows the shortest route without the key."""
+        totals = self.state.possible
+        moves = list(islice(totals.route_without(self.state.keys.bit(key), node), MAX_STEPS_SHOWN))
+        if not moves or node is None:
             return ""
-        steps = [str(place) for place, _way in reversed(links) if place] + [str(node)]
-        if links[-1][0] != (start := self.possible.routes.start):
+        steps = [str(stop) for stop, _move in reversed(moves) if stop] + [str(node)]
+        if moves[-1][0] != (start := totals.routes.start):
             steps = [str(start), "…", *steps]
-        route = " → ".join(steps)
-        if function := links[0][1].function:
+        link = moves[0][1].link
+        details = {"route": " → ".join(steps)}
+        if not (link and link.function):
+            return " " + _("The shortest such route is %(route)s.") % details
+        details |= {"function": link.function.name, "case": link.case or ""}
+        if link.case is not None:
+            message = _(
+                "The shortest such route is %(route)s, when '%(function)s' gives '%(case)s'."
+            )
+        elif link.function.name in self.state.keys.setters.get(key, ()):
+            message = _(
+                "The shortest such route is %(route)s, when '%(function)s' returns before it has "
+                "set it."
+            )
+        else:
             message = _("The shortest such route is %(route)s, arriving by '%(function)s'.")
-            return " " + message % {"route": route, "function": function.name}
-        return " " + _("The shortest such route is %s.") % route
+        return " " + message % details
