@@ -47,6 +47,9 @@ class Outcome(Frozen):
     """The result's fields, each with its values as case keys. None stands for any other value."""
 
     more_fields: bool = False
+    empty: bool = False
+    """Whether the result is an empty dictionary."""
+
     sets: tuple[str, ...] = ()
     sometimes_sets: tuple[str, ...] = ()
     finds: tuple[str, ...] = ()

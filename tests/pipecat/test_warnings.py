@@ -37,6 +37,16 @@ async def bare(flow_manager):
     return {"done": True}, TRANSITION_IN_YAML
 
 
+async def gives_empty(flow_manager):
+    """Take a note."""
+    return {}, TRANSITION_IN_YAML
+
+
+async def gives_none(flow_manager):
+    """Take a note."""
+    return None, TRANSITION_IN_YAML
+
+
 HANDLERS = {f.__name__: f for f in (transfer, note, three, optional_third, look_up, bare)} | {
     "heed": transfer
 }
@@ -191,6 +201,19 @@ def test_an_interruption_stalls_an_older_pipecat_where_the_rule_says():
     real = calls(configs, use("to_b"), "Yes?", use("to_c"), interrupt="Hold on.")
     assert all(call.interrupted for call in real[:3])
     assert [call.ended for call in real] == [not LOSES_ACTIONS] * 3 + [True] * 3
+
+
+def test_an_empty_result_that_stays_gets_no_reply_from_an_older_pipecat():
+    staying = flow(a=node("Ask.", tool("jot"), go("b")), b=last())
+    moving = flow(a=node("Ask.", tool("jot", "b")), b=last())
+    cases = [(staying, gives_empty), (staying, gives_none), (moving, gives_empty)]
+    assert [
+        [p.code for p in all_problems(config, build_manifest({"jot": jot}, pipecat_version="1.15"))]
+        for config, jot in cases
+    ] == [["unanswered_result"], [], []]
+    real = together(*(place_call(c.document(), {"jot": jot}, [use("jot")]) for c, jot in cases))
+    is_old = release(installed_pipecat()) < (1, 17)
+    assert [bool(call.spoken) for call in real] == [not is_old, True, True]
 
 
 def test_the_status_example_survives_a_caller_who_talks_over_the_greeting():

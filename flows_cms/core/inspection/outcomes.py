@@ -70,6 +70,9 @@ def _kinds(effects: Effects, *, wrapped: bool) -> Iterator[Outcome]:
         outcome = Outcome(
             values={name: _cases(values) for name, values in sorted(each.fields.items())},
             more_fields=each.more_fields or wrapped,
+            empty=isinstance(each.result, Box)
+            and each.result.is_closed
+            and not each.result.written,
             stays=each.stays,
         )
         if wrapped:

@@ -38,6 +38,7 @@ _THIS_BOT = (
     branches.mismatched_branches,
     texts.undescribed_tools,
     versions.unsupported_features,
+    versions.unanswered_results,
     versions.interruptible_actions,
 )
 

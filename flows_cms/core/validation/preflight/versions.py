@@ -8,9 +8,11 @@ from ...graph.walks import nodes_leading_to
 from ...i18n import gettext as _
 from ...manifest import Manifest, release
 from ...problems import Path, Problems
+from .results import tool_of
 from .survey import FlowSurvey, listed
 
 _SUBFLOWS_AND_METADATA = (1, 17)
+_ANSWERS_EMPTY_RESULTS = (1, 17)
 _SURVIVES_INTERRUPTIONS = (1, 19)
 
 
@@ -35,6 +37,21 @@ def unsupported_features(survey: FlowSurvey, manifest: Manifest) -> Problems:
     for offer in survey.offers:
         if offer.function.metadata is not None:
             yield offer.problem(code, refusal(offer.describe(), _("metadata")), "metadata")
+
+
+def unanswered_results(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    version = release(manifest.pipecat_version or "")
+    if not version or version >= _ANSWERS_EMPTY_RESULTS:
+        return
+    for offer in survey.offers:
+        tool = tool_of(offer.function, manifest) if offer.function.transition_to is None else None
+        if tool and any(each.empty and not each.stays for each in tool.outcomes):
+            message = _(
+                "%(function)s stays in its node, and its tool can return an empty result. Pipecat "
+                "%(version)s then asks the LLM for no reply, so the caller hears nothing. Have "
+                "the tool return None or some data, or have the bot upgraded."
+            ) % {"function": offer.describe(), "version": manifest.pipecat_version}
+            yield offer.problem("unanswered_result", message, "name", severity="warning")
 
 
 def interruptible_actions(survey: FlowSurvey, manifest: Manifest) -> Problems:
