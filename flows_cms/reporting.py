@@ -10,8 +10,10 @@ from .core.format.parts import FlowDraft
 from .core.manifest import Manifest
 from .core.problems import FlowProblem, did_you_mean
 from .core.validation import Findings, check
-from .drafts.review import Status
-from .models import Action, ApiKey, Function, Label, Report, Version
+from .drafts.status import Status
+from .models import Action, ApiKey, Function, Label, ReplacedReport, Report, Version
+from .models.bots import DEPLOY_TIME
+from .models.primary import atomic
 
 VERSIONS_PER_BATCH = 100
 
@@ -39,11 +41,20 @@ class LiveVersion(NamedTuple):
         return Findings(problems=[problem], unchecked=[])
 
 
+@atomic()
 def save_report(key: ApiKey, manifest: Manifest) -> None:
     """Keep the manifest even if it breaks live flows: the bot is deployed either way."""
     report = Report(
         bot=key.bot, label=key.reports, key_name=key.name, body=manifest.model_dump_json()
     )
+    # A write comes first, so that SQLite waits for its turn.
+    ReplacedReport.objects.filter(replaced_at__lt=report.reported_at - DEPLOY_TIME).delete()
+    own = {"bot": key.bot, "label": key.reports}
+    for body in (
+        Report.objects.filter(**own).exclude(body=report.body).values_list("body", flat=True)
+    ):
+        ReplacedReport.objects.filter(**own, body=body).delete()
+        ReplacedReport.objects.create(**own, body=body)
     Report.objects.bulk_create(
         [report],
         update_conflicts=True,
@@ -68,19 +79,22 @@ def mistaken_label(bot: str, label: str) -> str:
 
 
 def handler_users(bot: str, statuses: Iterable[Status]) -> dict[str, set[int]]:
-    """For each tool and action handler, the flows that name it in a draft or a live version."""
+    """For each tool, action handler and action type, the flows whose draft or labels use it."""
     tools = Function.objects.filter(transition_only=False).order_by().distinct()
     actions = Action.objects.filter(node__flow__bot=bot).order_by().distinct()
     uses = [
         *tools.filter(node__flow__bot=bot).values_list("name", "node__flow"),
         *tools.filter(flow__bot=bot).values_list("name", "flow"),
         *actions.values_list("handler", "node__flow"),
+        *actions.filter(handler="").values_list("type", "node__flow"),
     ]
     unlike_drafts = [live.label.version_id for s in statuses for live in s.live if live.differs]
     for version in _each_version(unlike_drafts):
         flow = FlowDraft.model_validate_json(version.body)
         names = {o.function.name for o in flow.offers() if not o.function.transition_only}
-        names |= {a.handler or "" for _key, node in flow.all_nodes() for _path, a in node.actions()}
+        names |= {
+            a.handler or a.type for _key, node in flow.all_nodes() for _path, a in node.actions()
+        }
         uses += ((name, version.flow_id) for name in names)
     users = defaultdict(set)
     for name, flow_id in uses:

@@ -28,11 +28,10 @@ def shop(settings):
 def flow(db, shop):
     """The unpublished flow "orders", which uses all of the format and has no problems."""
     # Imported here so that the tests of core run without Django.
+    from flows_cms.access import Actor
     from flows_cms.core.reading import read_file
-    from flows_cms.editing import Editor, import_flow
+    from flows_cms.editing import FlowFile, import_flow
 
     reading = read_file(ORDERS)
-    editor = Editor("", structure=True)
-    flow = import_flow(reading.config, reading.notes, slug="orders", bot=shop, editor=editor).flow
-    flow.refresh_from_db()
-    return flow
+    file = FlowFile(config=reading.config, notes=reading.notes, slug="orders", bot=shop)
+    return import_flow(Actor.trusted(""), file, previewed=None).flow

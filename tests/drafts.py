@@ -6,25 +6,33 @@ from contextlib import contextmanager
 from django.core import serializers
 from django.db import transaction
 
+from flows_cms.access import ROLES, Actor
 from flows_cms.core import FlowConfig
 from flows_cms.core.format.parts import NO_NOTES
 from flows_cms.core.inspection import build_manifest
-from flows_cms.editing import Editor, import_flow
-from flows_cms.exporting import export
+from flows_cms.drafts.exporting import export
+from flows_cms.editing import FlowFile, import_flow
 from flows_cms.models import ApiKey, Message
 from flows_cms.reporting import save_report
 
 from . import bots
 
-DESIGNER = Editor("dana", structure=True)
-WRITER = Editor("wes", structure=False)
+DESIGNER = Actor("dana", frozenset(ROLES["designer"]))
+WRITER = Actor("wes", frozenset(ROLES["writer"]))
+PUBLISHER = Actor("pat", frozenset(ROLES["publisher"]))
 
 
-def store(document, slug="orders", *, notes=NO_NOTES, editor=DESIGNER, bot="shop"):
+def store(document, slug="orders", *, notes=NO_NOTES, actor=DESIGNER, bot="shop"):
     """Import a document, over the draft if there is one, whatever tools it names."""
-    config = FlowConfig.model_validate(document)
-    options = {"slug": slug, "bot": bot, "editor": editor, "replace": True, "allow_missing": True}
-    return import_flow(config, notes, **options)
+    file = FlowFile(config=FlowConfig.model_validate(document), notes=notes, slug=slug, bot=bot)
+    imported = import_flow(actor, file, previewed=None, replace=True, allow_missing=True)
+    imported.flow.refresh_from_db()
+    return imported
+
+
+def snapshot(flow):
+    flow.refresh_from_db()
+    return flow.snapshot(flow.draft())
 
 
 def exported(flow):

@@ -8,7 +8,7 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 
 from flows_cms import registry
-from flows_cms.access import Access
+from flows_cms.access import Actor
 from flows_cms.core import FlowError
 from flows_cms.publishing import publish
 
@@ -84,9 +84,7 @@ def test_the_migrations_match_the_models(db):
 
 
 def abilities(user):
-    access = Access(user)
-    able = {name for name in ("view", "wording", "structure", "keys") if getattr(access, name)}
-    return able | {label for label in ("production", "staging") if access.may_move(label)}
+    return {right.name.lower() for right in Actor.of(user).rights}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +92,7 @@ def abilities(user):
     [
         ("Prompt writers", {"view", "wording"}),
         ("Flow designers", {"view", "wording", "structure"}),
-        ("Publishers", {"view", "staging", "production"}),
+        ("Publishers", {"view", "other_labels", "production"}),
     ],
 )
 def test_migrating_creates_the_groups(db, group, expected):
@@ -109,7 +107,7 @@ def test_migrating_creates_the_groups(db, group, expected):
         ("view_flow", {"view"}),
         ("edit_wording", {"view", "wording"}),
         ("edit_structure", {"view", "wording", "structure"}),
-        ("publish_flow", {"view", "staging"}),
+        ("publish_flow", {"view", "other_labels"}),
         ("publish_production", {"view", "production"}),
         ("manage_keys", {"keys"}),
     ],

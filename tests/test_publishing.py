@@ -1,13 +1,17 @@
+from datetime import timedelta
+
 import pytest
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from flows_cms.core import FlowError
 from flows_cms.core.problems import ProblemsError
-from flows_cms.models import Flow, Function, Node, Version
-from flows_cms.publishing import ChangedSinceReview, publish, review_token, unpublish
+from flows_cms.models import Flow, Function, Node, ReplacedReport, Version
+from flows_cms.operations import ChangedSincePreview
+from flows_cms.publishing import preview_release, publish, release, unpublish
 from flows_cms.signals import label_moved
 
-from .drafts import exported, report, reword, rolled_back, saying, store
+from .drafts import PUBLISHER, exported, report, reword, rolled_back, saying, store
 
 
 def labels(flow):
@@ -81,7 +85,7 @@ def test_promotion_waits_until_production_has_the_tool(flow):
     report("production", without=["place_order"])
     publish(flow, "staging")
     assert refused(flow) == refused(flow, at="staging") == {"missing_tool"}
-    publish(flow, "no-report-so-the-registration")
+    assert refused(flow, "checked-against-production") == {"missing_tool"}
     report("production")
     assert publish(flow, at="staging").moved
 
@@ -107,21 +111,54 @@ def test_a_rollback_is_held_by_the_two_stages_but_not_by_pre_flight(flow):
     assert refused(flow, at=2) == {"missing_tool"}
 
 
-def test_only_what_was_reviewed_is_published(flow):
+def test_an_override_takes_a_rollback_past_the_checks_on_the_record(flow):
+    publish(flow)
+    reword(flow, "Second")
+    publish(flow)
+    report("production", without=["place_order"])
+    assert refused(flow, at=1, override=" ") == {"missing_tool"}
+    reword(flow, "Third")
+    with pytest.raises(FlowError, match="Only a rollback"):
+        publish(flow, override="Trust me")
+    assert publish(flow, at=1, override="A laptop reported").moved
+    assert flow.moves.first().override == "A laptop reported"
+
+
+def test_a_label_with_no_report_is_checked_against_productions(flow, settings):
+    settings.FLOWS_CMS = {}
+    report("production")
+    assert publish(flow, "staging").moved
+
+
+def test_publishing_warns_while_the_bots_earlier_code_may_be_running(flow):
+    report("production", without=["place_order"])
+    report("production")
+    report("production")
+    (warning,) = publish(flow).warnings
+    assert (warning.code, "place_order" in warning.message) == ("deploy_in_progress", True)
+    ReplacedReport.objects.update(replaced_at=timezone.now() - timedelta(minutes=11))
+    assert publish(flow).warnings == []
+
+
+@pytest.mark.parametrize(
+    "interfere",
+    [
+        lambda flow: reword(flow, "Slipped in"),
+        lambda flow: publish(flow, at=1),
+        lambda flow: (unpublish(flow, "staging"), Flow.objects.update(slug="other")),
+        lambda flow: (unpublish(flow, "staging"), Flow.objects.update(bot="other")),
+    ],
+)
+def test_only_what_was_previewed_is_published(flow, interfere):
     publish(flow, "staging")
     reword(flow, "Reviewed")
-    token = review_token(flow.draft().served.digest, None)
-    for interfere in (lambda: reword(flow, "Slipped in"), lambda: publish(flow, at=1)):
-        with rolled_back():
-            interfere()
-            with pytest.raises(ChangedSinceReview):
-                publish(flow, reviewed=token)
-    assert publish(flow, reviewed=token).moved
-
-
-def test_sending_one_publish_twice_is_not_an_error(flow):
-    token = review_token(flow.draft().served.digest, None)
-    assert [publish(flow, reviewed=token).moved for _ in range(2)] == [True, False]
+    token = preview_release(PUBLISHER, flow.pk, "production").token
+    with rolled_back():
+        interfere(flow)
+        with pytest.raises(ChangedSincePreview):
+            release(PUBLISHER, flow.pk, "production", previewed=token)
+    twice = [release(PUBLISHER, flow.pk, "production", previewed=token) for _ in range(2)]
+    assert [published.moved for published in twice] == [True, False]
 
 
 @pytest.mark.parametrize("label", ["1", "", "Production", "draft", "a b", "a" * 51, "a\n"])

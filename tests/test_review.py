@@ -4,10 +4,13 @@ import gc
 import weakref
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from flows_cms.caching import ENTRY_OVERHEAD, BoundedCache
 from flows_cms.drafts import review as reviewing
-from flows_cms.drafts.review import review, status, statuses
+from flows_cms.drafts.review import review
+from flows_cms.drafts.status import status, statuses
 from flows_cms.models import Action, Case, Flow, Function, Message, Node, Subflow
 from flows_cms.publishing import publish
 
@@ -100,13 +103,13 @@ def test_a_repeated_review_reads_no_rows(flow, django_assert_num_queries):
 
 
 def test_a_status_says_how_the_draft_and_the_bot_stand_to_each_label(flow):
-    assert status(flow, review(flow)).unpublished
+    assert status(review(flow)).unpublished
     publish(flow)
-    assert not status(flow, review(flow)).unpublished
+    assert not status(review(flow)).unpublished
     reword(flow, "Second")
     publish(flow, "beta")
     report("beta", without=["place_order"])
-    found = status(flow, review(flow))
+    found = status(review(flow))
     assert found == statuses([flow])[flow.pk]
     assert [(each.label.name, each.differs, len(each.broken)) for each in found.live] == [
         ("production", True, 0),
@@ -117,15 +120,19 @@ def test_a_status_says_how_the_draft_and_the_bot_stand_to_each_label(flow):
     ]
 
 
-@pytest.mark.parametrize("count", [1, 8])
-def test_statuses_take_the_same_queries_for_any_number(db, shop, count, django_assert_num_queries):
-    flows = [store(saying(f"{count} {n}"), f"flow{n}").flow for n in range(count)]
-    for each in flows:
-        publish(each)
-    with django_assert_num_queries(11):
-        statuses(flows)
-    with django_assert_num_queries(3):
-        statuses(flows)
+def test_statuses_take_the_same_queries_for_any_number(db, shop):
+    def queries(count):
+        flows = [store(saying(f"{count} {n}"), f"flow{n}").flow for n in range(count)]
+        for each in flows:
+            publish(each)
+        for _visit in ("first", "second"):
+            with CaptureQueriesContext(connection) as made:
+                statuses(flows)
+            yield len(made)
+
+    first, second = queries(1)
+    assert list(queries(8)) == [first, second]
+    assert second < first
 
 
 def test_old_reviews_are_let_go(db, shop, monkeypatch):

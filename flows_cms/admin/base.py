@@ -1,153 +1,130 @@
-"""What the model admins share."""
+"""What the model admins share: their URLs, their page frame, and refusals that say whom to ask."""
 
+from collections.abc import Callable, Collection, Mapping
+from functools import wraps
 from typing import Any, ClassVar
 
-from django.contrib import admin, messages
-from django.db import IntegrityError
-from django.db.models import RestrictedError
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.contrib import admin
+from django.core.exceptions import (
+    BadRequest,
+    ObjectDoesNotExist,
+    PermissionDenied,
+    SuspiciousOperation,
+)
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
-from ..access import Access
-from ..core.rehearsal.state import flatten
-from ..editing import Editor
-from ..models import Flow
-from ..models.primary import atomic
-from .forms.page import PageForm
+from ..access import Actor, NotAllowed, NotFound, Right, refusal
+from ..models.primary import primary
 from .places import admin_url
-from .samples import sample_state
+
+View = Callable[..., HttpResponseBase]
 
 
-def editor(request: HttpRequest) -> Editor:
-    return Editor(request.user.get_username(), Access(request.user).structure)
+def actor_of(request: HttpRequest) -> Actor:
+    actor: Actor | None = getattr(request, "flows_cms_actor", None)
+    if actor is None:
+        actor = vars(request)["flows_cms_actor"] = Actor.of(request.user)
+    return actor
+
+
+def offers(rights: Collection[Right]) -> dict[str, bool]:
+    """Rights as a template reads them, to offer only what will not be refused."""
+    held = {right.name.lower(): right in rights for right in Right}
+    return held | {"publish": held["production"] or held["other_labels"]}
 
 
 class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Uses Django's list, and pages of its own for all else, since only operations may write."""
+
+    pages: ClassVar[Mapping[str, tuple[str, Any]]]
+    """For each URL name, without the app's prefix, its route and its class of page."""
+
+    opens_with: ClassVar[Right] = Right.VIEW
+
+    def get_urls(self) -> list[URLPattern]:
+        views = {f"{self.opts.model_name}_changelist": ("", self.changelist_view)}
+        for name, (route, page) in self.pages.items():
+            views[name] = route, page.as_view(admin=self)
+        urls = [
+            path(route, self._guarded(view), name=f"flows_cms_{name}")
+            for name, (route, view) in views.items()
+        ]
+        return [*urls, path("<path:unknown>/", self._guarded(_not_found))]
+
+    def _guarded(self, view: View) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+            try:
+                if "%00" in request.get_full_path():
+                    raise BadRequest
+                if not self.has_view_permission(request):
+                    raise PermissionDenied
+                return view(request, **kwargs)
+            except PermissionDenied:
+                return self.refuse(request, refusal(self.opens_with, None))
+            except (Http404, ObjectDoesNotExist):
+                return self.refuse(request, NotFound())
+            except (NotAllowed, NotFound) as error:
+                return self.refuse(request, error)
+            except (BadRequest, SuspiciousOperation):
+                text = _("This request could not be read, or is too large. Nothing was changed.")
+                return self.refuse(request, BadRequest(text))
+
+        # An operation opens its own transaction, and SQLite waits for a lock only at its start.
+        return transaction.non_atomic_requests(primary())(self.admin_site.admin_view(answer))
+
+    def refuse(self, request: HttpRequest, error: Exception, **context: Any) -> TemplateResponse:
+        status, title = {
+            NotAllowed: (403, _("Not allowed")),
+            NotFound: (404, _("Not found")),
+        }.get(type(error), (400, _("Not understood")))
+        response = self.page(request, "refused", title=title, reason=str(error), **context)
+        response.status_code = status
+        return response
+
     def url(self, name: str, *args: object, **query: object) -> str:
         return admin_url(self.admin_site, name, *args, **query)
 
     def page(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
         request.current_app = self.admin_site.name
-        shared = {"opts": self.opts, "access": Access(request.user), "subtitle": None}
+        shared = {"opts": self.opts, "access": offers(actor_of(request).anywhere), "subtitle": None}
         context = self.admin_site.each_context(request) | shared | context
         return TemplateResponse(request, f"flows_cms/{template}.html", context)
+
+    def response_action(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
+        if not all(map(as_id, request.POST.getlist("_selected_action"))):
+            raise BadRequest
+        return super().response_action(request, *args, **options)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return Access(request.user).view
-
-
-class PageAdmin(BaseAdmin):
-    """For a part of a draft, whose page is a ``PageForm`` laid out by its own template.
-
-    Each write holds the flow's lock from its first read.
-    """
-
-    form: Any
-    flow_lookup: ClassVar[str]
-    """The lookup from a flow to this model's id."""
+        return self.opens_with in actor_of(request).anywhere
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return Access(request.user).structure
+        return False
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return Access(request.user).wording
+        return False
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return Access(request.user).structure
+        return False
 
-    def changeform_view(
-        self,
-        request: HttpRequest,
-        object_id: str | None = None,
-        form_url: str = "",
-        extra_context: Any = None,
-    ) -> HttpResponse:
-        if request.method != "POST":
-            return super().changeform_view(request, object_id, form_url, extra_context)
-        with atomic():
-            flows = self.lock(request, object_id)
-            if object_id and self.has_change_permission(request) and not flows.exists():
-                return self._deleted_meanwhile(request)
-            try:
-                return super().changeform_view(request, object_id, form_url, extra_context)
-            except Http404:
-                # The flow or subflow that was being added to.
-                return self._deleted_meanwhile(request)
-            except IntegrityError:
-                # Two people added the same slug at once. This time the form says so.
-                return super().changeform_view(request, object_id, form_url, extra_context)
 
-    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
-        if request.method != "POST":
-            return super().delete_view(request, object_id, extra_context)
-        try:
-            with atomic():
-                self.lock(request, object_id)
-                return super().delete_view(request, object_id, extra_context)
-        except RestrictedError as error:
-            # Rows that the document does not show, such as the cases of a function with no branch.
-            rows = ", ".join(sorted(map(str, error.restricted_objects)))
-            messages.error(request, _("Nothing was deleted, because these refer to it: %s") % rows)
-            return HttpResponseRedirect(request.path)
-
-    def lock(self, request: HttpRequest, object_id: str | None) -> Any:
-        if object_id:
-            return Flow.objects.filter(**{self.flow_lookup: as_id(object_id)}).lock()
-        return Flow.objects.filter(pk=as_id(parameter(request, "flow"))).lock()
-
-    def _deleted_meanwhile(self, request: HttpRequest) -> HttpResponse:
-        prose = ("name", "role_message", "notes", "content", "description", "text")
-        tables = ("metadata", "extras", "sample_values")
-        typed = [
-            text
-            for name, text in request.POST.items()
-            if text not in ("", "[]") and name.rpartition("-")[2] in prose + tables
-        ]
-        title = _("This %s has been deleted") % self.opts.verbose_name
-        return self.page(request, "deleted", title=title, typed=typed)
-
-    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return []
-
-    def get_form(
-        self, request: HttpRequest, obj: Any = None, change: bool = False, **kw: Any
-    ) -> Any:
-        return type(self.form.__name__, (self.form,), {"request": request})
-
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        if form.has_edits():
-            form.save_all(editor(request))
-
-    def construct_change_message(
-        self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
-    ) -> Any:
-        return [{"added": {}}] if add else form.summary() if form.has_edits() else ""
-
-    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        return super().log_change(request, obj, message) if message else None
-
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any
-    ) -> HttpResponse:
-        form = context["adminform"].form
-        context |= {"form": form, "access": form.access, "subtitle": None}
-        if form.formsets:
-            samples = {"samples": flatten(sample_state(form.flow))}
-            context |= {"flow": form.flow, "script_data": form.choices.script_data() | samples}
-            context |= self.overview(request, form)
-        return super().render_change_form(request, context, *args, **options)
-
-    def overview(self, request: HttpRequest, form: PageForm) -> dict[str, Any]:
-        """What the page shows around the form."""
-        raise NotImplementedError
+def _not_found(request: HttpRequest, unknown: str) -> HttpResponse:
+    raise NotFound
 
 
 def parameter(request: HttpRequest, name: str) -> str:
-    return request.GET.get(name) or request.POST.get(name) or ""
+    text = request.GET.get(name) or request.POST.get(name) or ""
+    if "\0" in text:
+        raise BadRequest
+    return text
 
 
 def as_id(text: str) -> int:

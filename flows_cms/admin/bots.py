@@ -1,92 +1,169 @@
-"""A page for each bot: what it offers, when it said so, and which flows use each tool."""
+"""A page for each bot: what it offers, which flows use that, and who has a role on it."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import URLPattern, path
+from django.contrib.auth import get_user_model
+from django.contrib.auth.models import Group
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from ..access import Access
+from .. import keys, roles
+from ..access import NotFound, Right
 from ..core.manifest import Manifest
-from ..drafts.review import statuses
-from ..models import Flow, Report, load_bots
+from ..drafts.status import statuses
+from ..models import Bot, Flow, Report, load_bots
 from ..reporting import handler_users
-from .base import BaseAdmin, parameter
+from .base import BaseAdmin, actor_of
+from .pages.base import ConfirmPage, Page
 
 FLOWS_SHOWN = 20
+SEE_BOTS = {Right.VIEW, Right.KEYS}
 
 
-@admin.register(Report)
-class BotAdmin(BaseAdmin):
-    def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view
-        return [
-            path("", view(self.bots), name="flows_cms_report_changelist"),
-            path("<slug:name>/forget/", view(self.forget), name="flows_cms_bot_forget"),
-            path("<slug:name>/", view(self.bot), name="flows_cms_bot"),
-        ]
+class BotListPage(Page):
+    def get(self, request: HttpRequest) -> HttpResponse:
+        bots = [bot for name, bot in load_bots().items() if SEE_BOTS & self.actor.on(name)]
+        return self.render("bots", title=_("Bots"), bots=bots)
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
 
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+class OneBotPage(Page):
+    @cached_property
+    def bot(self) -> Bot:
+        name = self.kwargs["name"]
+        exists = name in load_bots() or Flow.objects.filter(bot=name).exists()
+        if not (exists and SEE_BOTS & self.actor.on(name)):
+            raise NotFound
+        return load_bots([name])[name]
 
-    def bots(self, request: HttpRequest) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        return self.page(request, "bots", title=_("Bots"), bots=load_bots().values())
 
-    def forget(self, request: HttpRequest, name: str) -> HttpResponse:
-        """Drop the report of a deployment that no longer exists."""
-        if not (self.has_view_permission(request) and Access(request.user).keys):
-            raise PermissionDenied
-        label = parameter(request, "label")
-        if (report := load_bots([name])[name].reports.get(label)) is None:
-            raise Http404
-        if request.method != "POST":
-            return self.page(request, "forget", title=_("Forget this report"), report=report)
-        report.delete()
-        messages.success(request, _("The report has been forgotten."))
-        return HttpResponseRedirect(self.url("report_changelist"))
-
-    def bot(self, request: HttpRequest, name: str) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        flows = {flow.pk: flow for flow in Flow.objects.filter(bot=name)}
-        if not flows and name not in load_bots():
-            raise Http404
-        bot = load_bots([name])[name]
+class BotPage(OneBotPage):
+    def get(self, request: HttpRequest) -> HttpResponse:
+        bot = self.bot
+        flows = {flow.pk: flow for flow in self.actor.flows().filter(bot=bot.name)}
         manifest = bot.draft_manifest or Manifest()
         sources = {label: report.manifest for label, report in bot.reports.items()}
         if bot.registered:
             sources[_("this site")] = bot.registered
         found = statuses(flows.values())
-        users = handler_users(name, found.values())
+        users = handler_users(bot.name, found.values())
 
-        def listed(handlers: dict[str, Any]) -> list[dict[str, Any]]:
+        def used_by(name: str) -> dict[str, Any]:
+            using = [flows[pk] for pk in sorted(users[name] & set(flows))]
+            return {
+                "name": name,
+                "flows": using[:FLOWS_SHOWN],
+                "more_flows": len(using[FLOWS_SHOWN:]),
+            }
+
+        def listed(handlers: Mapping[str, Any]) -> list[dict[str, Any]]:
             return [
-                {
-                    "name": name,
+                used_by(name)
+                | {
                     "handler": handler,
                     "sources": [source for source, has in sources.items() if name in has.handlers],
-                    "flows": [flows[pk] for pk in sorted(users[name] & set(flows))[:FLOWS_SHOWN]],
-                    "more_flows": max(0, len(users[name]) - FLOWS_SHOWN),
                 }
                 for name, handler in sorted(handlers.items())
             ]
 
-        return self.page(
-            request,
+        return self.render(
             "bot",
-            title=_("Bot: %s") % name,
+            title=_("Bot: %s") % bot.name,
             bot=bot,
             manifest=manifest,
+            manages_people=self.actor.manages_people,
+            sees_flows=Right.VIEW in self.actor.on(bot.name),
             sections=[
                 (_("Tools"), listed(manifest.tools)),
                 (_("Action handlers"), listed(manifest.action_handlers)),
             ],
+            action_types=[used_by(name) for name in sorted(manifest.action_types)],
             broken=[(flows[pk], status) for pk, status in found.items() if status.broken],
         )
+
+
+class ForgetPage(ConfirmPage[Report]):
+    template = "forget"
+
+    def preview(self) -> Report:
+        return keys.preview_forget(self.actor, self.kwargs["name"], self.parameter("label"))
+
+    def describe(self, preview: Report) -> dict[str, Any]:
+        return {"title": _("Forget this report"), "report": preview}
+
+    def confirm(self, previewed: str) -> HttpResponse:
+        label = self.parameter("label")
+        keys.forget_report(self.actor, self.kwargs["name"], label, previewed=previewed)
+        messages.success(self.request, _("The report has been forgotten."))
+        return self.back()
+
+
+class RoleForm(forms.Form):
+    TITLES = {
+        "writer": gettext_lazy("Prompt writer"),
+        "designer": gettext_lazy("Flow designer"),
+        "publisher": gettext_lazy("Publisher"),
+        "viewer": gettext_lazy("Viewer"),
+    }
+
+    holder = forms.ChoiceField(label=gettext_lazy("Who"))
+    role = forms.ChoiceField(label=gettext_lazy("Role"), choices=TITLES)
+    remove = forms.BooleanField(required=False)
+
+    def __init__(self, data: Any, holdings: list[roles.Holding]) -> None:
+        super().__init__(data)
+        staff = get_user_model()._default_manager.filter(is_staff=True, is_active=True)
+        everyone = [*Group.objects.order_by("name"), *staff, *(each.holder for each in holdings)]
+        self.holders = {self.choice(holder): holder for holder in everyone}
+        choices = [(choice, self.title(holder)) for choice, holder in self.holders.items()]
+        self.fields["holder"].choices = [("", "---------"), *choices]  # type: ignore[attr-defined]
+
+    @staticmethod
+    def choice(holder: Any) -> str:
+        return f"{'group' if isinstance(holder, Group) else 'user'}:{holder.pk}"
+
+    @staticmethod
+    def title(holder: Any) -> str:
+        return _("Group: %s") % holder if isinstance(holder, Group) else str(holder)
+
+
+class PeoplePage(OneBotPage):
+    def get(self, request: HttpRequest) -> HttpResponse:
+        holdings = roles.holdings(self.actor, self.bot.name)
+        form = RoleForm(request.POST or None, holdings)
+        if form.is_valid():
+            holder, role = form.holders[form.cleaned_data["holder"]], form.cleaned_data["role"]
+            held = not form.cleaned_data["remove"]
+            roles.set_role(self.actor, holder, role, self.bot.name, held=held)
+            message = _("%(who)s has the role %(role)s on %(bot)s.")
+            if not held:
+                message = _("%(who)s no longer has the role %(role)s on %(bot)s.")
+            message %= {"who": holder, "role": form.TITLES[role], "bot": self.bot.name}
+            self.admin.log_change(request, holder, message)
+            messages.success(request, message)
+            return self.redirect("bot_people", self.bot.name)
+        listed = [
+            (form.choice(holder), form.title(holder), role, form.TITLES[role])
+            for holder, role in holdings
+        ]
+        title = _("People of %s") % self.bot.name
+        return self.render("people", title=title, form=form, holdings=listed)
+
+    post = get
+
+
+@admin.register(Report)
+class BotAdmin(BaseAdmin):
+    pages = {
+        "report_changelist": ("", BotListPage),
+        "bot_forget": ("<slug:name>/forget/", ForgetPage),
+        "bot_people": ("<slug:name>/people/", PeoplePage),
+        "bot": ("<slug:name>/", BotPage),
+    }
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return bool(SEE_BOTS & actor_of(request).anywhere)

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from ..caching import BoundedCache
 from ..core.format.parts import NodeKey
 from ..core.graph.walks import nodes_around, reading_order
-from .outline import Line, Outline, link_label
+from .outline import Outline, OutlineLine, link_label
 
 # Layout time grows steeply with the number of edges, so a flow past either of the first two
 # limits is drawn as the neighbourhood of one node, within the other two.
@@ -110,7 +110,7 @@ def _dot(outline: Outline, keys: list[NodeKey], edges: Edges, centre: NodeKey | 
     return "\n".join(["digraph {", _STYLE, *body, *arrows, "}"])
 
 
-def _node(outline: Outline, line: Line, edges: Edges, centre: NodeKey | None) -> str:
+def _node(outline: Outline, line: OutlineLine, edges: Edges, centre: NodeKey | None) -> str:
     key, graph = line.key, outline.graph
     marks = {
         "start": line.starts and _("start"),

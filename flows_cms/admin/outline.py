@@ -10,13 +10,14 @@ from django.utils.translation import gettext as _
 from ..core.format.parts import NodeKey
 from ..core.graph.links import Link
 from ..core.problems import FlowProblem
-from ..drafts.review import Review, Status
+from ..drafts.review import Review
+from ..drafts.status import Status
 from .places import Places
 
 MAX_WAYS = 30
 
 
-class Way(NamedTuple):
+class Neighbour(NamedTuple):
     """The other end of some links, and what leads along them."""
 
     name: str
@@ -25,7 +26,7 @@ class Way(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Line:
+class OutlineLine:
     key: NodeKey
     url: str | None
     starts: bool
@@ -34,7 +35,7 @@ class Line:
     severity: str | None
     prompt: str
     runs: str | None
-    ways: list[Way]
+    ways: list[Neighbour]
 
 
 def link_label(link: Link) -> str:
@@ -55,11 +56,11 @@ class Outline:
         if status and status.live and status.unpublished:
             self.changed = {c.key for c in review.changes_from(status.live[0].label.version)}
 
-    def line(self, key: NodeKey) -> Line:
+    def line(self, key: NodeKey) -> OutlineLine:
         node = self.graph.nodes[key]
         spoken = (str(action.extras.get("text", "")) for _path, action in node.actions())
         texts = [*(m.content for m in node.task_messages), node.role_message or "", *spoken]
-        return Line(
+        return OutlineLine(
             key=key,
             url=self.places.node(key),
             starts=self.graph.is_start(key),
@@ -71,22 +72,22 @@ class Outline:
             ways=self.ways_out(key),
         )
 
-    def ways_out(self, key: NodeKey) -> list[Way]:
+    def ways_out(self, key: NodeKey) -> list[Neighbour]:
         links = self.graph.outgoing.get(key, ())
         return self._ways(((link.target, link) for link in links), _("(leave the subflow)"))
 
-    def ways_in(self, key: NodeKey) -> list[Way]:
+    def ways_in(self, key: NodeKey) -> list[Neighbour]:
         links = self.graph.incoming.get(key, ())
         return self._ways(((link.source, link) for link in links), _("(any node)"))
 
-    def _ways(self, ends: Iterable[tuple[NodeKey | None, Link]], nowhere: str) -> list[Way]:
+    def _ways(self, ends: Iterable[tuple[NodeKey | None, Link]], nowhere: str) -> list[Neighbour]:
         labels = defaultdict(list)
         for end, link in ends:
             labels[end].append(link_label(link))
         ways = [
-            Way(str(end or nowhere), self.places.node(end), ", ".join(via))
+            Neighbour(str(end or nowhere), self.places.node(end), ", ".join(via))
             for end, via in list(labels.items())[:MAX_WAYS]
         ]
         if more := len(labels) - len(ways):
-            ways.append(Way(_("and %d more") % more, None, ""))
+            ways.append(Neighbour(_("and %d more") % more, None, ""))
         return ways

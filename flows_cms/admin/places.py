@@ -1,7 +1,6 @@
 """Where in the admin a node, a field or a problem is."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.contrib.admin import AdminSite
 from django.urls import reverse
@@ -9,8 +8,12 @@ from django.utils.http import urlencode
 
 from ..core.format.parts import BUILT_IN_ACTIONS, NodeKey
 from ..core.problems import FlowProblem, Path
+from ..drafts.review import Verdict
 from ..models import Flow
+from ..models.accepted import warning_digest
 from ..models.serializer import Draft, SubflowRow
+
+PROBLEMS_SHOWN = 100
 
 
 def admin_url(site: AdminSite, name: str, *args: object, **query: Any) -> str:
@@ -34,11 +37,6 @@ def form_field(row: Any, field: str | None) -> str | None:
     return field
 
 
-class Linked(NamedTuple):
-    problem: FlowProblem
-    url: str | None
-
-
 class Places:
     """Links into the pages of one draft."""
 
@@ -58,5 +56,27 @@ class Places:
         )
         return f"{page}#{anchor(row, form_field(row, name))}" if row else page
 
-    def linked(self, problems: Iterable[FlowProblem]) -> list[Linked]:
-        return [Linked(p, self.field(p.path) if p.path else None) for p in problems]
+    def accept(self, problem: FlowProblem) -> str:
+        return admin_url(self.site, "flow_accept", self.flow.pk, warning=warning_digest(problem))
+
+
+def shown_problems(problems: list[FlowProblem], places: Places | None = None) -> dict[str, Any]:
+    """What ``parts/problems.html`` needs. Only those of the stored draft have ``places``."""
+    shown = [
+        {
+            "problem": problem,
+            "url": places and problem.path and places.field(problem.path),
+            "accept": places and problem.severity == "warning" and places.accept(problem),
+        }
+        for problem in problems[:PROBLEMS_SHOWN]
+    ]
+    return {"problems": shown, "more_problems": len(problems) - len(shown)}
+
+
+def shown_verdict(verdict: Verdict, places: Places | None) -> dict[str, Any]:
+    """What ``parts/problems.html`` and ``parts/accepted.html`` need."""
+    accepted = [
+        (problem, row, places and places.accept(problem))
+        for problem, row in verdict.accepted[:PROBLEMS_SHOWN]
+    ]
+    return shown_problems(verdict.problems, places) | {"accepted": accepted, "verdict": verdict}

@@ -19,6 +19,7 @@ from ..core.validation import unchecked_line
 from ..models import PRODUCTION, ApiKey, Label
 from ..models.bots import key_digest
 from ..models.fields import LABEL_PATTERN
+from ..models.primary import primary
 from . import serving
 
 View = Callable[..., HttpResponse]
@@ -56,7 +57,7 @@ def endpoint(*methods: str) -> Callable[[View], View]:
             except serving.BadKey as key:
                 return _unauthorized(key).response
 
-        return login_not_required(transaction.non_atomic_requests(csrf_exempt(answer)))
+        return login_not_required(transaction.non_atomic_requests(primary())(csrf_exempt(answer)))
 
     return decorate
 

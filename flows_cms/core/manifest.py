@@ -173,13 +173,17 @@ def release(version: str) -> tuple[int, ...]:
 
 
 def merge_manifests(manifests: Sequence[Manifest]) -> Manifest:
-    """What any of a bot's deployments offers. Where they describe one name, the last wins."""
+    """What any of a bot's deployments offers. Where they describe one name, the last wins.
+
+    A handler that is at fault in one deployment never hides one that is sound in another.
+    """
+    handlers = [pair for manifest in manifests for pair in manifest.handlers.items()]
     versions = [m.pipecat_version for m in manifests if m.pipecat_version]
     declared = [m.global_tools for m in manifests if m.global_tools is not None]
     global_tools = {name: writes for tools in declared for name, writes in tools.items()}
     facts = {fact: m for m in manifests for fact in m.session_facts}
     return Manifest(
-        handlers={name: h for m in manifests for name, h in m.handlers.items()},
+        handlers=dict(sorted(handlers, key=lambda pair: not (pair[1].fault or pair[1].tool_fault))),
         action_types={name: w for m in manifests for name, w in m.action_types.items()},
         global_tools=global_tools if declared else None,
         session_facts=tuple(facts),

@@ -1,1 +1,1 @@
-"""Reading drafts: their problems and their status."""
+"""Reading drafts: their problems, status, history and files."""

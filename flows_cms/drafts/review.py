@@ -1,107 +1,70 @@
-"""What there is to say about flows: their problems, and how each draft stands to what is live.
+"""One state of a draft, and what the checks say about it.
 
-Results are cached under the flow's revision and its bot's manifests, so a page that shows a
-large flow again costs about as much as one that shows a small flow.
+A review is cached under the flow's revision and its bot's manifests, so a page that shows a large
+flow again costs about as much as one that shows a small flow.
 """
 
-from collections.abc import Collection, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
-from uuid import UUID, uuid4
 
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from ..access import NotFound
 from ..caching import BoundedCache
 from ..core.changes.diff import Change, changes
+from ..core.changes.renaming import with_evident_renames
+from ..core.changes.snapshot import Snapshot
 from ..core.format.parts import FlowDraft, NodeKey
 from ..core.graph.links import FlowGraph
 from ..core.graph.walks import reading_order
 from ..core.manifest import Manifest
-from ..core.problems import FlowProblem, errors
-from ..core.validation import all_problems
-from ..models import PRODUCTION, Bot, Flow, Label, Version, load_bots
+from ..core.problems import FlowProblem
+from ..core.validation import check, unchecked_line
+from ..models import AcceptedWarning, Bot, Flow, Node, Version, load_bots
+from ..models.accepted import warning_digest
 from ..models.loading import load_each
 from ..models.serializer import Draft
+from .history import renames_between
+from .samples import sample_keys
 
 MEMORY_PER_CHARACTER = 20
 """About how many bytes a review holds for each character of its document."""
 
-
-class Review:
-    """One state of a draft, checked against whatever any deployment of its bot offers."""
-
-    def __init__(self, draft: Draft, bot: Bot) -> None:
-        self.draft, self.bot = draft, bot
-        self._changes: tuple[str, list[Change]] | None = None
-
-    @cached_property
-    def problems(self) -> list[FlowProblem]:
-        """Errors first."""
-        found = self.draft.problems + all_problems(self.draft.flow, self.bot.draft_manifest)
-        if self.bot.draft_manifest is None:
-            found.append(no_manifest(self.bot.name))
-        return sorted(found, key=lambda problem: problem.severity)
-
-    @cached_property
-    def graph(self) -> FlowGraph:
-        return FlowGraph(self.draft.flow)
-
-    @cached_property
-    def order(self) -> list[NodeKey]:
-        return reading_order(self.graph)
-
-    def problems_on(self, label: str) -> list[FlowProblem]:
-        """What publishing the draft to ``label`` would find."""
-        manifest = self.bot.manifest_for(label)
-        if manifest is None:
-            return [no_manifest(self.bot.name, label)]
-        if manifest == self.bot.draft_manifest:
-            return self.problems
-        return self.draft.problems + all_problems(self.draft.flow, manifest)
-
-    def changes_from(self, version: Version | None) -> list[Change]:
-        digest = version.digest if version else ""
-        known = self._changes
-        if known is None or known[0] != digest:
-            old = version.document() if version else None
-            known = self._changes = digest, changes(old, self.draft.document)
-        return known[1]
+Accepted = Mapping[str, AcceptedWarning]
 
 
-class Summary(NamedTuple):
-    digest: str
-    errors: int
-    warnings: int
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    problems: list[FlowProblem]
+    """Errors first, and without the warnings that were accepted."""
+
+    accepted: list[tuple[FlowProblem, AcceptedWarning]]
+    unchecked: str
+    """One line on what could not be verified, if anything."""
 
 
-class Live(NamedTuple):
-    """A label, whether the draft differs from it, and why its bot can no longer run it."""
-
-    label: Label
-    differs: bool
-    broken: list[FlowProblem]
-
-
-@dataclass(frozen=True, slots=True)
-class Status:
-    summary: Summary
-    live: list[Live]
-    """Production first."""
-
-    @property
-    def unpublished(self) -> bool:
-        return not self.live or self.live[0].differs
-
-    @property
-    def broken(self) -> list[Live]:
-        return [live for live in self.live if live.broken]
-
-
-_reviews: BoundedCache[tuple[Hashable, Review]] = BoundedCache(96_000_000)
-_summaries: BoundedCache[Summary] = BoundedCache(8_000_000)
-_verdicts: BoundedCache[list[FlowProblem]] = BoundedCache(8_000_000)
+def verdict(
+    flow: Flow,
+    content: FlowDraft,
+    manifest: Manifest | None,
+    accepted: Accepted,
+    *,
+    label: str = "LABEL",
+    known: Iterable[FlowProblem] = (),
+) -> Verdict:
+    """What the checks find in a flow's draft or version, together with the ``known`` problems."""
+    findings = check(content, manifest, samples=sample_keys(flow))
+    found = [*known, *findings.problems, *([] if manifest else [no_manifest(flow.bot, label)])]
+    problems, passed = [], []
+    for problem in sorted(found, key=lambda problem: problem.severity):
+        if accepted and problem.severity == "warning" and warning_digest(problem) in accepted:
+            passed.append((problem, accepted[warning_digest(problem)]))
+        else:
+            problems.append(problem)
+    return Verdict(problems=problems, accepted=passed, unchecked=unchecked_line(findings.unchecked))
 
 
 def no_manifest(bot: str, label: str = "LABEL") -> FlowProblem:
@@ -114,87 +77,111 @@ def no_manifest(bot: str, label: str = "LABEL") -> FlowProblem:
     return FlowProblem("unknown_bot", message % {"bot": bot, "label": label})
 
 
-def review(flow: Flow) -> Review:
-    """The review of a flow's draft as it is now, however long ago ``flow`` was read."""
-    revision, name = _stamps([flow])[flow.pk]
-    bot = load_bots([name])[name]
+class Review:
+    """A draft, checked against whatever any deployment of its bot offers."""
+
+    def __init__(self, flow: Flow, draft: Draft, bot: Bot, accepted: Accepted) -> None:
+        self.flow, self.draft, self.bot, self.accepted = flow, draft, bot, accepted
+        self._changes: tuple[int | None, list[Change]] | None = None
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return self._verdict(self.bot.draft_manifest)
+
+    @property
+    def problems(self) -> list[FlowProblem]:
+        return self.verdict.problems
+
+    def verdict_on(self, label: str) -> Verdict:
+        """What publishing the draft to ``label`` would find."""
+        manifest = self.bot.manifest_for(label)
+        if manifest and manifest == self.bot.draft_manifest:
+            return self.verdict
+        return self._verdict(manifest, label)
+
+    def _verdict(self, manifest: Manifest | None, label: str = "LABEL") -> Verdict:
+        draft = self.draft
+        return verdict(
+            self.flow, draft.flow, manifest, self.accepted, label=label, known=draft.problems
+        )
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return self.flow.snapshot(self.draft)
+
+    @cached_property
+    def graph(self) -> FlowGraph:
+        return FlowGraph(self.draft.flow)
+
+    @cached_property
+    def order(self) -> list[NodeKey]:
+        return reading_order(self.graph)
+
+    def changes_from(self, version: Version | None) -> list[Change]:
+        """How what bots would be given differs from a version."""
+        known, version_id = self._changes, version.pk if version else None
+        if known is None or known[0] != version_id:
+            new = Snapshot.of(self.draft.document)
+            known = self._changes = version_id, changes_since(version, new)
+        return known[1]
+
+
+def changes_since(old: Version | None, new: Snapshot | Version) -> list[Change]:
+    """From a version to another, or to the draft, with renames shown as such."""
+    end = None
+    if isinstance(new, Version):
+        end, new = new.created_at, Snapshot.of(new.document())
+    if old is None:
+        return changes(None, new)
+    before, known = Snapshot.of(old.document()), renames_between(old.flow, old.created_at, end)
+    return changes(before, new, with_evident_renames(before, new, known))
+
+
+_reviews: BoundedCache[tuple[Hashable, Review]] = BoundedCache(96_000_000)
+
+
+def review(flow: Flow, *, afresh: bool = False) -> Review:
+    """The review of a flow's draft as it is now, however long ago ``flow`` was read.
+
+    An instance's own revision would file an edit under the state that a rollback returns to.
+    """
+    stored = Flow.objects.filter(pk=flow.pk).first()
+    if stored is None:
+        raise NotFound
+    bot = load_bots([stored.bot])[stored.bot]
     # One entry for each flow, so that editing a large one does not push the others out.
-    key, stamp = (flow.pk, get_language()), (revision, bot.fingerprint)
+    key = stored.pk, get_language()
+    stamp = stored.revision, stored.slug, stored.notes, stored.sample_values, bot.fingerprint
     held = _reviews.get(key)
-    if held is None or held[0] != stamp:
-        found = Review(flow.draft(), bot)
+    if afresh or held is None or held[0] != stamp:
+        found = Review(stored, stored.draft(), bot, accepted_in([stored])[stored.pk])
         held = _reviews.put(key, (stamp, found), _size(found))
     return held[1]
 
 
-def fresh_reviews(flows: Collection[Flow]) -> Iterable[tuple[Flow, Review]]:
+def fresh_reviews(flows: Collection[Flow]) -> Iterable[Review]:
     """Reviews of many flows, uncached."""
-    bots = load_bots({flow.bot for flow in flows})
+    bots, accepted = load_bots({flow.bot for flow in flows}), accepted_in(flows)
     for flow, rows in load_each(flows):
-        yield flow, Review(Draft(rows), bots[flow.bot])
+        yield Review(flow, Draft(rows), bots[flow.bot], accepted[flow.pk])
 
 
-def status(flow: Flow, draft: Review) -> Status:
-    return _statuses([flow], {flow.pk: _summary(draft)}, {flow.bot: draft.bot})[flow.pk]
+def key_of(draft: Draft, node: Node) -> NodeKey:
+    """Raises ``NotFound`` if the node has been deleted since it was read."""
+    try:
+        return draft.key(node.pk)
+    except KeyError:
+        raise NotFound from None
 
 
-def statuses(flows: Collection[Flow]) -> dict[int, Status]:
-    """The status of many flows by id."""
-    bots = load_bots({flow.bot for flow in flows})
-    stamps = _stamps(flows)
-    keys = {flow.pk: (stamps[flow.pk][0], bots[flow.bot].fingerprint) for flow in flows}
-    summaries = {pk: found for pk, key in keys.items() if (found := _summaries.get(key))}
-    for flow, fresh in fresh_reviews([flow for flow in flows if flow.pk not in summaries]):
-        summaries[flow.pk] = _summaries.put(keys[flow.pk], _summary(fresh), 0)
-    return _statuses(flows, summaries, bots)
-
-
-def version_problems(body: str, manifest: Manifest) -> list[FlowProblem]:
-    return all_problems(FlowDraft.model_validate_json(body), manifest)
-
-
-def _stamps(flows: Collection[Flow]) -> dict[int, tuple[UUID, str]]:
-    """Each flow's revision and bot as they are stored now. A deleted flow gets a new revision.
-
-    An instance's own revision would file an edit under the state that a rollback returns to.
-    """
-    stamps = {flow.pk: (uuid4(), flow.bot) for flow in flows}
-    stored = Flow.objects.filter(pk__in=list(stamps)).values_list("pk", "revision", "bot")
-    return stamps | {pk: (revision, bot) for pk, revision, bot in stored}
+def accepted_in(flows: Collection[Flow]) -> Mapping[int, Accepted]:
+    found: dict[int, dict[str, AcceptedWarning]] = defaultdict(dict)
+    for row in AcceptedWarning.objects.filter(flow__in=[flow.pk for flow in flows]):
+        found[row.flow_id][row.digest] = row
+    return found
 
 
 def _size(found: Review) -> int:
     notes = sum(len(node.notes) for node in found.draft.rows.nodes)
     reports = sum(len(report.body) for report in found.bot.reports.values())
     return MEMORY_PER_CHARACTER * len(found.draft.served.body) + notes + 2 * reports
-
-
-def _summary(draft: Review) -> Summary:
-    count = len(errors(draft.problems))
-    return Summary(draft.draft.served.digest, count, len(draft.problems) - count)
-
-
-def _statuses(
-    flows: Collection[Flow], summaries: dict[int, Summary], bots: dict[str, Bot]
-) -> dict[int, Status]:
-    bot_of = {flow.pk: bots[flow.bot] for flow in flows}
-    labels = list(Label.objects.with_versions().filter(flow__in=list(bot_of)))
-    labels.sort(key=lambda label: label.name != PRODUCTION)
-
-    def key(label: Label) -> Hashable:
-        return label.version.digest, label.name, bot_of[label.flow_id].fingerprint, get_language()
-
-    verdicts = {label: _verdicts.get(key(label)) for label in labels}
-    unchecked = [label.version_id for label, verdict in verdicts.items() if verdict is None]
-    bodies = dict(Version.objects.filter(pk__in=unchecked).values_list("pk", "body"))
-    found = {pk: Status(summary, []) for pk, summary in summaries.items()}
-    for label, broken in verdicts.items():
-        if broken is None:
-            manifest = bot_of[label.flow_id].manifest_for(label.name)
-            broken = (
-                errors(version_problems(bodies[label.version_id], manifest)) if manifest else []
-            )
-            _verdicts.put(key(label), broken, sum(500 + len(p.message) for p in broken))
-        differs = label.version.digest != summaries[label.flow_id].digest
-        found[label.flow_id].live.append(Live(label, differs, broken))
-    return found

@@ -1,27 +1,46 @@
-"""Every write to a draft."""
+"""Every write to a draft. Each operation takes an actor, and checks all that it needs to."""
 
-from .creating import add_empty_node, create_starter, duplicate_flow, duplicate_node
-from .drafts import Editor, restore
-from .importing import Imported, import_flow, slug_for
-from .replacing import Match, find, preview_token, replace, undo
-from .saving import delete_row, save_edit, start_in_the_way
+from .accepting import preview_acceptance, set_accepted
+from .creating import create_flow, duplicate_flow, duplicate_node
+from .deleting import (
+    FlowsDeletion,
+    PartDeletion,
+    delete_flows,
+    delete_part,
+    preview_delete_flows,
+    preview_delete_part,
+)
+from .importing import FlowFile, Import, import_flow, preview_import, slug_for
+from .plans import Plan
+from .replacing import Match, Replacement, find, preview_replace, replace
+from .restoring import preview_restore, restore, undo
+from .saving import save_edit
 
 __all__ = [
-    "Editor",
-    "Imported",
+    "FlowFile",
+    "FlowsDeletion",
+    "Import",
     "Match",
-    "add_empty_node",
-    "create_starter",
-    "delete_row",
+    "PartDeletion",
+    "Plan",
+    "Replacement",
+    "create_flow",
+    "delete_flows",
+    "delete_part",
     "duplicate_flow",
     "duplicate_node",
     "find",
     "import_flow",
-    "preview_token",
+    "preview_acceptance",
+    "preview_delete_flows",
+    "preview_delete_part",
+    "preview_import",
+    "preview_replace",
+    "preview_restore",
     "replace",
     "restore",
     "save_edit",
+    "set_accepted",
     "slug_for",
-    "start_in_the_way",
     "undo",
 ]

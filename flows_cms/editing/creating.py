@@ -1,24 +1,90 @@
-"""New flows and nodes: a starter, an empty node, and copies."""
+"""New flows and nodes: a starter, and copies."""
 
-from copy import deepcopy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from ..core.format.parts import NodeKey, Notes
+from ..access import Actor, Right
+from ..core.changes.renaming import renamed
+from ..core.changes.snapshot import Snapshot
+from ..core.format.parts import Document
 from ..core.format.storable import MAX_NAME_LENGTH
-from ..core.problems import FlowError
+from ..drafts.review import key_of
 from ..models import Flow, Node
 from ..models.primary import atomic
-from ..models.serializer import Draft, Rows
-from .drafts import Editor
-from .rows import write_rows
+from ..models.serializer import Draft, DraftRows
+from ..operations import locked
+from .plans import Plan, carry_out
+from .rows import unwatched, write_rows
 
 
-def create_starter(flow: Flow, editor: Editor) -> None:
-    """Give a new flow a greeting and an ending."""
-    document = {
+def create_flow(actor: Actor, flow: Flow) -> None:
+    """Save a new flow, with a greeting and an ending. Raises ``ValidationError``."""
+    actor.require(Right.STRUCTURE, flow.bot)
+    flow.full_clean()
+    add_flow(actor, flow, flow.snapshot(Draft(DraftRows())).with_document(_starter()))
+
+
+def duplicate_flow(actor: Actor, flow_id: int, slug: str) -> Flow:
+    """A new flow with the same draft, and no versions. Raises ``ValidationError``."""
+    with locked(pk=flow_id):
+        flow = actor.flow(flow_id, Right.STRUCTURE)
+        copy = Flow(slug=slug, bot=flow.bot)
+        copy.clean_fields(["bot"])
+        add_flow(actor, copy, flow.snapshot(flow.draft()))
+    return copy
+
+
+def add_flow(actor: Actor, flow: Flow, snapshot: Snapshot) -> None:
+    actor.require(Right.STRUCTURE, flow.bot)
+    edited = {"edited_by": actor.name, "edited_at": timezone.now()}
+    with atomic(), slug_kept_unique():
+        flow.edited_by = actor.name
+        flow.save(force_insert=True)
+        write_rows(flow, Draft(DraftRows()), snapshot)
+        unwatched(Node).filter(flow=flow).update(**edited)
+    flow.refresh_from_db()
+
+
+@contextmanager
+def slug_kept_unique() -> Iterator[None]:
+    """No lock covers a slug that is still free, so the database has the last word."""
+    try:
+        yield
+    except IntegrityError as error:
+        if "slug" not in str(error):
+            raise
+        raise ValidationError({"slug": slug_taken()}) from None
+
+
+def slug_taken() -> str:
+    return _("There is already a flow with this slug. Choose another.")
+
+
+def duplicate_node(actor: Actor, node: Node, step: UUID | None = None) -> Node:
+    """A copy beside the original, which leads where it leads and which nothing leads to yet."""
+    with locked(pk=node.flow_id):
+        flow = actor.flow(node.flow_id, Right.STRUCTURE)
+        stored = flow.draft()
+        before, key = flow.snapshot(stored), key_of(stored, node)
+        stem = key.name[: MAX_NAME_LENGTH - 12]
+        keys = (key._replace(name=f"{stem}_copy{n if n > 1 else ''}") for n in count(1))
+        copy = next(free for free in keys if free not in before.nodes)
+        # Through a rename, so that the copy of a node that loops leads to itself.
+        alone = renamed(Snapshot(before.settings, {key: before.nodes[key]}), {key: copy})
+        plan = Plan(flow=flow, stored=stored, after=before.with_node(copy, alone.nodes[copy]))
+        carry_out(actor, plan, _("Before duplicating '%s'") % str(key), step)
+        return flow.nodes.get(subflow__name=key.subflow, name=copy.name)
+
+
+def _starter() -> Document:
+    return {
         "initial_node": "greeting",
         "nodes": {
             "greeting": {
@@ -46,63 +112,3 @@ def create_starter(flow: Flow, editor: Editor) -> None:
             },
         },
     }
-    write_rows(flow, Draft(Rows()), document, Notes(flow=flow.notes, nodes={}), editor.name)
-
-
-@atomic()
-def duplicate_flow(flow: Flow, slug: str, editor: Editor) -> Flow:
-    """A new flow with the same draft and notes, and no versions."""
-    editor.require_structure()
-    check_field("slug", slug)
-    flow = Flow.objects.locked(pk=flow.pk)
-    copy, created = Flow.objects.get_or_create(
-        slug=slug, defaults={"bot": flow.bot, "sample_values": flow.sample_values}
-    )
-    if not created:
-        raise FlowError(_("There is already a flow called '%s'.") % slug)
-    draft = flow.draft()
-    write_rows(copy, Draft(Rows()), draft.document, draft.notes(flow.notes), editor.name)
-    return copy
-
-
-@atomic()
-def duplicate_node(node: Node, editor: Editor) -> Node:
-    """A copy beside the original, which leads where it leads and which nothing leads to yet."""
-    editor.require_structure()
-    flow = Flow.objects.locked(pk=node.flow_id)
-    stored = flow.draft()
-    if node.pk not in (row.id for row in stored.rows.nodes):
-        raise FlowError(_("This node has been deleted."))
-    key = stored.key(node.pk)
-    document = deepcopy(stored.document)
-    nodes = (document if key.subflow is None else document["flows"][key.subflow])["nodes"]
-    stem = key.name[: MAX_NAME_LENGTH - 12]
-    names = (f"{stem}_copy{number if number > 1 else ''}" for number in count(1))
-    name = next(name for name in names if name not in nodes)
-    nodes[name] = nodes[key.name]
-    notes = stored.notes(flow.notes)
-    copied = {**notes.nodes, NodeKey(key.subflow, name): notes.nodes.get(key, "")}
-    write_rows(flow, stored, document, Notes(flow=notes.flow, nodes=copied), editor.name)
-    return flow.nodes.get(subflow__name=key.subflow, name=name)
-
-
-@atomic()
-def add_empty_node(node: Node, editor: Editor) -> None:
-    """Save a new node that has only a name. Raises ``ValidationError``."""
-    editor.require_structure()
-    Flow.objects.locked(pk=node.flow_id)
-    node.edited_by = editor.name
-    node.clean_fields()
-    node.clean()
-    node.save()
-
-
-def check_field(field: str, value: str) -> None:
-    """Raise ``FlowError`` unless the value can be a flow's slug or bot."""
-    others = [other.name for other in Flow._meta.fields if other.name != field]
-    try:
-        Flow(**{field: value}).clean_fields(exclude=others)
-    except ValidationError as error:
-        message = _("'%(value)s' cannot be a flow's %(field)s. %(reason)s")
-        reason = " ".join(error.messages)
-        raise FlowError(message % {"value": value, "field": field, "reason": reason}) from None

@@ -1,33 +1,58 @@
 """Bringing a flow that was read from a file into the database."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from django.core.exceptions import ValidationError
 from django.core.validators import slug_re
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
-from ..core.format.parts import Document, FlowDraft, Notes
+from ..access import Actor, Right
+from ..core.changes.diff import Change, changes
+from ..core.changes.renaming import inverse, with_evident_renames
+from ..core.changes.snapshot import Snapshot, noted
+from ..core.format.parts import FlowDraft, Notes
 from ..core.problems import FlowError, FlowProblem, ProblemsError
-from ..core.validation import all_problems
 from ..core.validation.references import reference_problems
+from ..core.validation.structure import structure_problems
 from ..drafts.review import no_manifest
 from ..models import Flow, load_bots
-from ..models.primary import atomic
-from ..models.serializer import Draft, Rows
-from .creating import check_field
-from .drafts import Editor, replace_draft
-from .rows import write_rows
+from ..models.bots import near_twin_fault
+from ..models.serializer import Draft, DraftRows
+from ..operations import confirm, locked, seal
+from .creating import add_flow, slug_taken
+from .plans import Plan, carry_out, plan_within_rights
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Imported:
-    flow: Flow
-    replaced: Document | None
-    """The draft as it was, or None if the flow is new."""
+class FlowFile:
+    """What a file holds, and where it is to go. ``bot`` defaults to the flow's, or the only one."""
 
-    changed: bool
-    problems: list[FlowProblem]
-    """What the import let through: pre-flight's problems, and stage two's if they were allowed."""
+    config: FlowDraft
+    notes: Notes
+    slug: str
+    bot: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Import:
+    plan: Plan
+    creates: bool
+    missing: list[FlowProblem]
+    """Stage two's problems."""
+
+    @property
+    def flow(self) -> Flow:
+        return self.plan.flow
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return changes(None, self.plan.after) if self.creates else self.plan.changes
+
+    @property
+    def token(self) -> str:
+        return seal(self.creates, self.plan.token, [problem.message for problem in self.missing])
 
 
 def slug_for(file_name: str) -> str:
@@ -35,59 +60,92 @@ def slug_for(file_name: str) -> str:
     return file_name if slug_re.match(file_name) else slugify(file_name) or file_name
 
 
-@atomic()
+def preview_import(actor: Actor, file: FlowFile) -> Import:
+    _check_field("slug", file.slug)
+    if broken := structure_problems(file.config):
+        raise ProblemsError(broken)
+    flow = Flow.objects.filter(slug=file.slug).first()
+    if flow and Right.VIEW not in actor.on(flow.bot):
+        raise FlowError(slug_taken())
+    bot = file.bot or (flow.bot if flow else _only_bot(actor))
+    if flow is None or bot != flow.bot:
+        _check_field("bot", bot)
+        actor.require(Right.STRUCTURE, bot)
+        if fault := near_twin_fault(bot):
+            raise FlowError(fault)
+    content = Snapshot.of(file.config.document(), file.notes, bot=bot)
+    if flow is None:
+        plan = Plan(flow=Flow(slug=file.slug, bot=bot), stored=Draft(DraftRows()), after=content)
+    else:
+        plan = _replacing(actor, flow, content)
+    manifest = load_bots([bot])[bot].draft_manifest
+    missing = reference_problems(plan.after.flow, manifest) if manifest else [no_manifest(bot)]
+    return Import(plan=plan, creates=flow is None, missing=missing)
+
+
 def import_flow(
-    config: FlowDraft,
-    notes: Notes,
+    actor: Actor,
+    file: FlowFile,
     *,
-    slug: str,
-    bot: str | None,
-    editor: Editor,
+    previewed: str | None,
     replace: bool = False,
     allow_missing: bool = False,
-) -> Imported:
+) -> Import:
     """Create a flow or, with ``replace``, replace its draft. Writes everything or nothing.
 
-    ``bot`` defaults to the flow's own, or to the only one there is. Raises ``ProblemsError`` for
-    stage two's problems, unless they are allowed.
+    Raises ``ProblemsError`` for stage two's problems, unless they are allowed.
     """
-    check_field("slug", slug)
-    flows = Flow.objects.filter(slug=slug).lock()
-    bot = bot or flows.values_list("bot", flat=True).first() or _only_bot()
-    check_field("bot", bot)
-    flow, created = Flow.objects.get_or_create(slug=slug, defaults={"bot": bot})
-    if not created and not replace:
-        message = _("There is already a flow called '%s'. Replace its draft, or use another slug.")
-        raise FlowError(message % slug)
-    if created or flow.bot != bot:
-        editor.require_structure()
+    with locked(slug=file.slug if slug_re.match(file.slug) else ""):
+        found = preview_import(actor, file)
+        if not (found.creates or replace):
+            message = _(
+                "There is already a flow called '%s'. Replace its draft, or use another slug."
+            )
+            raise FlowError(message % file.slug)
+        if found.creates or found.changes:
+            confirm(found, previewed)
+        if found.missing and not allow_missing:
+            raise ProblemsError(found.missing)
+        if found.creates:
+            add_flow(actor, found.flow, found.plan.after)
+        else:
+            carry_out(actor, found.plan, _("Before an import"))
+    return found
 
-    manifest = load_bots([bot])[bot].draft_manifest
-    if not allow_missing:
-        missing = reference_problems(config, manifest) if manifest else [no_manifest(bot)]
-        if missing:
-            raise ProblemsError(missing)
-    problems = all_problems(config, manifest) + ([] if manifest else [no_manifest(bot)])
 
-    if created:
-        write_rows(flow, Draft(Rows()), config.document(), notes, editor.name)
-        return Imported(flow=flow, replaced=None, changed=True, problems=problems)
-    flow = Flow.objects.locked(pk=flow.pk)
-    if moved := flow.bot != bot:
-        flow.bot = bot
-        flow.save()
+def _replacing(actor: Actor, flow: Flow, content: Snapshot) -> Plan:
     stored = flow.draft()
-    changed = replace_draft(
-        flow, stored, config.document(), notes, reason=_("Before an import"), editor=editor
-    )
-    return Imported(
-        flow=flow, replaced=stored.document, changed=changed or moved, problems=problems
-    )
+    now = flow.snapshot(stored)
+    renames = with_evident_renames(now, content, {})
+    former = inverse(renames)
+    nodes = {
+        key: noted(node, _notes(now.nodes.get(former.get(key, key), {}), node))
+        for key, node in content.nodes.items()
+    }
+    own = {"notes": _notes(now.settings, content.settings), "sample_values": flow.sample_values}
+    return plan_within_rights(actor, flow, stored, Snapshot(content.settings | own, nodes), renames)
 
 
-def _only_bot() -> str:
-    bots = load_bots()
+def _notes(stored: dict[str, str], filed: dict[str, str]) -> str:
+    """The file's, unless it has none there, as JSON never does, or has only rewrapped them."""
+    old, new = stored.get("notes", ""), filed.get("notes", "")
+    return old if new.split() in ([], old.split()) else new
+
+
+def _only_bot(actor: Actor) -> str:
+    actor.require(Right.STRUCTURE)
+    bots = actor.bots(Right.STRUCTURE)
     if len(bots) != 1:
         message = _("Say which bot runs this flow. Known bots: %s.")
         raise FlowError(message % (", ".join(bots) or "-"))
     return next(iter(bots))
+
+
+def _check_field(field: str, value: str) -> None:
+    others = [other.name for other in Flow._meta.fields if other.name != field]
+    try:
+        Flow(**{field: value}).clean_fields(exclude=others)
+    except ValidationError as error:
+        message = _("'%(value)s' cannot be a flow's %(field)s. %(reason)s")
+        reason = " ".join(error.messages)
+        raise FlowError(message % {"value": value, "field": field, "reason": reason}) from None

@@ -1,17 +1,20 @@
 """Makes a flow's rows match a document. The reverse of the serializer."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from math import inf
 from operator import attrgetter, itemgetter
 from typing import Any
+from uuid import uuid4
 
 from django.db.models import Model, QuerySet
-from django.utils import timezone
 
-from ..core.changes.diff import changes
+from ..core.changes.renaming import Renames
+from ..core.changes.snapshot import STAFF_ONLY, Snapshot
 from ..core.format.parts import ACTION_LISTS, RETURN, Document, NodeKey, Notes, document_nodes
 from ..core.format.served import compact_json
 from ..models import Action, Case, Flow, Function, Message, Node, Subflow
+from ..models.base import LAST
 from ..models.serializer import Draft
 from .inserting import BATCH, insert
 
@@ -42,7 +45,7 @@ class Table:
         ]
         if changed:
             # An upsert is one plain statement, where bulk_update() builds a CASE for each row.
-            _unwatched(self.model).bulk_create(
+            unwatched(self.model).bulk_create(
                 changed, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=wanted[0]
             )
         new = [values | of_new_rows for index, values in enumerate(wanted) if index not in claimed]
@@ -67,8 +70,25 @@ class Table:
         return claimed
 
 
-def write_rows(flow: Flow, stored: Draft, document: Document, notes: Notes, author: str) -> None:
-    """Replace the ``stored`` draft of a locked flow. The document may be half built."""
+def rename_rows(flow: Flow, stored: Draft, renames: Renames) -> Draft:
+    """Rename a locked flow's nodes and subflows in place, and return the draft that results."""
+    subflow_ids = {row.name: row.id for row in stored.rows.subflows}
+    names: dict[type[Model], dict[int, str]] = {Node: {}, Subflow: {}}
+    for old, new in renames.items():
+        names[Node][stored.nodes[old].id] = new.name
+        if old.subflow and new.subflow:
+            names[Subflow][subflow_ids[old.subflow]] = new.subflow
+    for model, wanted in names.items():
+        # Names are unique even within a statement, so a swap has to go through spare ones.
+        for step in ({pk: uuid4().hex for pk in wanted}, wanted):
+            rows = [model(id=pk, name=name) for pk, name in step.items()]
+            unwatched(model).bulk_update(rows, ["name"], BATCH)
+    return flow.draft()
+
+
+def write_rows(flow: Flow, stored: Draft, snapshot: Snapshot) -> None:
+    """Replace the ``stored`` draft of a locked flow. The snapshot may be half built."""
+    document, notes = snapshot.document, snapshot.notes
     subflows = Table(Subflow, stored.rows.subflows, "name")
     names = list(document.get("flows", ()))
     wanted = [{"name": name, "position": position} for position, name in enumerate(names)]
@@ -81,18 +101,17 @@ def write_rows(flow: Flow, stored: Draft, document: Document, notes: Notes, auth
     for table in parts:
         ids = list(table.unclaimed)
         for start in range(0, len(ids), BATCH):
-            _unwatched(table.model).filter(pk__in=ids[start : start + BATCH]).delete()
+            unwatched(table.model).filter(pk__in=ids[start : start + BATCH]).delete()
     for table in (nodes, subflows):
-        _unwatched(table.model).filter(pk__in=list(table.unclaimed)).delete()
+        unwatched(table.model).filter(pk__in=list(table.unclaimed)).delete()
 
-    edited = {"edited_by": author, "edited_at": timezone.now()}
-    keys = (change.key for change in changes(stored.document, document) if change.new)
-    _unwatched(Node).filter(pk__in=[node_ids[key] for key in keys if key]).update(**edited)
-    Flow.objects.filter(pk=flow.pk).touch(notes=notes.flow, **edited)
-    flow.refresh_from_db(fields=["revision", "notes", *edited])
+    own = {name: snapshot.settings[name] for name in STAFF_ONLY}
+    Flow.objects.filter(pk=flow.pk).touch(
+        **{name: value for name, value in own.items() if value != getattr(flow, name)}
+    )
 
 
-def _unwatched(model: type[Model]) -> QuerySet[Any]:
+def unwatched(model: type[Model]) -> QuerySet[Any]:
     """Rows whose writes leave the flow's revision alone, for ``write_rows`` to replace once."""
     return QuerySet(model)
 
@@ -110,7 +129,7 @@ def _write_nodes(
     starts = {NodeKey(name, scope["initial_node"]) for name, scope in scopes.items()}
     # Two nodes cannot be the start at once, even within a statement.
     former = [row.id for key, row in stored.nodes.items() if row.is_initial and key not in starts]
-    _unwatched(Node).filter(pk__in=former).update(is_initial=False)
+    unwatched(Node).filter(pk__in=former).update(is_initial=False)
     wanted = [
         {
             "position": position,
@@ -124,7 +143,7 @@ def _write_nodes(
             "metadata": _metadata(node),
             "notes": notes.nodes.get(key, ""),
         }
-        for position, (key, node) in enumerate(nodes.items())
+        for position, (key, node) in zip(_positions(stored, nodes), nodes.items(), strict=True)
     ]
     ids = dict(zip(nodes, table.write(wanted, flow_id=flow.pk), strict=True))
     returning = []
@@ -132,8 +151,17 @@ def _write_nodes(
         target = ids.get(NodeKey(None, node["return_to"])) if "return_to" in node else None
         if target != (stored.nodes[key].return_to_id if key in stored.nodes else None):
             returning.append(Node(id=ids[key], return_to_id=target))
-    _unwatched(Node).bulk_update(returning, ["return_to"], BATCH)
+    unwatched(Node).bulk_update(returning, ["return_to"], BATCH)
     return ids
+
+
+def _positions(stored: Draft, keys: Collection[NodeKey]) -> Sequence[int]:
+    """The stored positions, if they give the wanted order, so that a deletion moves no row."""
+    places = [stored.nodes[key][:2] if key in stored.nodes else (LAST, inf) for key in keys]
+    scoped = [(key.subflow or "", place) for key, place in zip(keys, places, strict=True)]
+    if stored.nodes and sorted(scoped) == sorted(scoped, key=itemgetter(0)):
+        return [position for position, _id in places]
+    return range(len(keys))
 
 
 def _write_parts(

@@ -10,11 +10,12 @@ from django.core.management.base import BaseCommand, CommandError, OutputWrapper
 from django.core.management.color import no_style
 from django.db import DatabaseError
 
+from ..access import Actor
 from ..core.problems import FlowError, FlowProblem, did_you_mean
 from ..core.terminal import printable
 from ..models import Flow
 
-AUTHOR = "command line"
+ACTOR = Actor.trusted("command line")
 LAYOUT = "\n\t"
 
 
@@ -75,9 +76,11 @@ class FlowCommand(BaseCommand):
     def remark(self, text: str) -> None:
         self.stderr.write(text, self.style.WARNING)
 
-    def remark_on(self, slug: str, problems: Iterable[FlowProblem]) -> None:
+    def remark_on(self, slug: str, problems: Iterable[FlowProblem], unchecked: str = "") -> None:
         for problem in problems:
             self.remark(problem_line(slug, problem))
+        if unchecked:
+            self.remark(f"{slug}: {unchecked}")
 
 
 def _explained(error: Exception) -> str:

@@ -1,23 +1,27 @@
-from .bots import ApiKey, Bot, Report, load_bots
+from .accepted import AcceptedWarning
+from .bots import ApiKey, Bot, ReplacedReport, Report, load_bots
 from .fields import PRODUCTION
 from .flow import Flow
-from .kept import KeptDraft
+from .kept import KeptChange, KeptDraft
 from .releases import Label, LabelMove, Version
 from .rows import Action, Case, Function, Message, Node, Subflow
 
 __all__ = [
     "PRODUCTION",
+    "AcceptedWarning",
     "Action",
     "ApiKey",
     "Bot",
     "Case",
     "Flow",
     "Function",
+    "KeptChange",
     "KeptDraft",
     "Label",
     "LabelMove",
     "Message",
     "Node",
+    "ReplacedReport",
     "Report",
     "Subflow",
     "Version",

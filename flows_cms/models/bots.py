@@ -3,10 +3,13 @@
 import secrets
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 from hashlib import sha256
 from typing import ClassVar
 
+from django.apps import apps
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -15,8 +18,11 @@ from .. import registry
 from ..caching import BoundedCache
 from ..conf import BOT_NAME_LENGTH
 from ..core.manifest import Manifest, merge_manifests
-from .fields import LABEL_LENGTH, validate_label, validate_name
+from .fields import LABEL_LENGTH, PRODUCTION, validate_label, validate_name
 from .primary import PrimaryModel, PrimaryQuerySet
+
+DEPLOY_TIME = timedelta(minutes=10)
+"""How long processes with a replaced manifest are taken to be still answering calls."""
 
 _manifests: BoundedCache[Manifest] = BoundedCache(16_000_000)
 
@@ -83,6 +89,10 @@ class ApiKey(PrimaryModel):
     def natural_key(self) -> tuple[str]:
         return (self.digest,)
 
+    def clean(self) -> None:
+        if isinstance(self.bot, str) and (fault := near_twin_fault(self.bot)):
+            raise ValidationError({"bot": fault})
+
     def issue(self) -> str:
         """Validate and save a new key, and return its secret, which is never available again."""
         secret = "fcms_" + secrets.token_urlsafe(32)
@@ -125,9 +135,36 @@ class Report(PrimaryModel):
 
     @property
     def manifest(self) -> Manifest:
-        return _manifests.get(self.body) or _manifests.put(
-            self.body, Manifest.model_validate_json(self.body), 10 * len(self.body)
-        )
+        return _parsed(self.body)
+
+    @property
+    def token(self) -> str:
+        return self.reported_at.isoformat()
+
+
+class ReplacedReport(PrimaryModel):
+    """A manifest that a newer report has just replaced, which some processes may still have."""
+
+    bot = models.SlugField(max_length=BOT_NAME_LENGTH)
+    label = models.CharField(max_length=LABEL_LENGTH)
+    replaced_at = models.DateTimeField(default=timezone.now)
+    body = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.bot} ({self.label})"
+
+    @property
+    def manifest(self) -> Manifest:
+        return _parsed(self.body)
+
+
+def _parsed(body: str) -> Manifest:
+    return _manifests.get(body) or _manifests.put(
+        body, Manifest.model_validate_json(body), 10 * len(body)
+    )
 
 
 @dataclass
@@ -138,9 +175,12 @@ class Bot:
     registered: Manifest | None = None
     reports: dict[str, Report] = field(default_factory=dict)
 
+    def report_for(self, label: str) -> Report | None:
+        return self.reports.get(label) or self.reports.get(PRODUCTION)
+
     def manifest_for(self, label: str) -> Manifest | None:
         """What a flow that is live on ``label`` must be satisfied with."""
-        return self.reports[label].manifest if label in self.reports else self.registered
+        return report.manifest if (report := self.report_for(label)) else self.registered
 
     @cached_property
     def draft_manifest(self) -> Manifest | None:
@@ -169,3 +209,18 @@ def load_bots(names: Collection[str] | None = None) -> dict[str, Bot]:
     for report in reports:
         bots[report.bot].reports[report.label] = report
     return bots
+
+
+def near_twin_fault(name: str) -> str | None:
+    """Why a new bot cannot have this name, if it would be mistaken for one that exists."""
+
+    def plain(text: str) -> str:
+        return text.lower().replace("-", "_")
+
+    flows = apps.get_model("flows_cms", "Flow").objects.order_by()
+    known = {*load_bots(), *flows.values_list("bot", flat=True).distinct()}
+    twins = sorted(other for other in known if plain(other) == plain(name))
+    if twins and name not in twins:
+        message = _("There is already a bot called '%s'. Spell it the same, or use another name.")
+        return message % twins[0]
+    return None

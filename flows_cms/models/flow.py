@@ -10,12 +10,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ..conf import BOT_NAME_LENGTH
+from ..core.changes.snapshot import Snapshot
 from ..core.problems import FlowError
 from .bots import load_bots
 from .fields import AUTHOR_LENGTH, JSONText, is_well_formed, validate_text
 from .loading import load_rows
 from .primary import PrimaryModel, PrimaryQuerySet, atomic
-from .serializer import Draft, Rows
+from .serializer import Draft, DraftRows
 from .validation import Edit, refuse_new_problems
 
 M = TypeVar("M", bound=models.Model)
@@ -63,12 +64,6 @@ class FlowQuerySet(NoUpserts["Flow"]):
         """
         self.update(revision=models.F("revision"))
         return self
-
-    def locked(self, **lookups: Any) -> "Flow":
-        """One flow, read after locking it."""
-        if flow := self.filter(**lookups).lock().first():
-            return flow
-        raise FlowError(_("This flow has been deleted."))
 
     def touch(self, **changes: Any) -> None:
         self.update(revision=uuid4(), **changes)
@@ -152,7 +147,7 @@ class Flow(Edited):
     def draft(self) -> Draft:
         """The stored rows, assembled. Takes the same few queries at any size."""
         if self.pk is None:
-            return Draft(Rows())
+            return Draft(DraftRows())
         revisions = Flow.objects.filter(pk=self.pk).values_list("revision", flat=True)
         while True:
             revision = revisions.first()
@@ -160,6 +155,11 @@ class Flow(Edited):
             # The tables are read one after another, and a save may commit in between.
             if revisions.first() == revision:
                 return Draft(rows)
+
+    def snapshot(self, draft: Draft) -> Snapshot:
+        """The draft together with this flow's notes, sample values and bot."""
+        samples = JSONText().to_python(self.sample_values)
+        return Snapshot.of(draft.document, draft.notes(self.notes), samples, self.bot)
 
     def clean(self) -> None:
         if not is_well_formed(self):

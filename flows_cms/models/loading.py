@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.apps import apps
 from django.db.models import Model
 
-from .serializer import ActionRow, CaseRow, FunctionRow, MessageRow, NodeRow, Rows, SubflowRow
+from .serializer import ActionRow, CaseRow, DraftRows, FunctionRow, MessageRow, NodeRow, SubflowRow
 
 FLOWS_PER_BATCH = 200
 
@@ -15,7 +15,7 @@ M = TypeVar("M", bound=Model)
 
 
 class Table(NamedTuple):
-    """A model's list in ``Rows``, its tuple, and the lookups that lead to its flow."""
+    """A model's list in ``DraftRows``, its tuple, and the lookups that lead to its flow."""
 
     name: str
     row_type: Any
@@ -36,12 +36,12 @@ def table_of(model: type[Model]) -> Table:
     return TABLES[str((model._meta.concrete_model or model)._meta.model_name)]
 
 
-def load_rows(flow_id: int) -> Rows:
+def load_rows(flow_id: int) -> DraftRows:
     """The rows of a flow, in one query for each table."""
     return _load([flow_id])[flow_id]
 
 
-def load_each(flows: Collection[M]) -> Iterator[tuple[M, Rows]]:
+def load_each(flows: Collection[M]) -> Iterator[tuple[M, DraftRows]]:
     """Each flow with its rows, which are read for a batch of flows at a time to bound memory."""
     waiting = iter(flows)
     while batch := list(islice(waiting, FLOWS_PER_BATCH)):
@@ -49,8 +49,8 @@ def load_each(flows: Collection[M]) -> Iterator[tuple[M, Rows]]:
         yield from ((flow, rows.pop(flow.pk)) for flow in batch)
 
 
-def _load(flow_ids: list[int]) -> dict[int, Rows]:
-    flows = {flow_id: Rows() for flow_id in flow_ids}
+def _load(flow_ids: list[int]) -> dict[int, DraftRows]:
+    flows = {flow_id: DraftRows() for flow_id in flow_ids}
     for model_name, (name, row_type, lookups) in TABLES.items():
         rows = apps.get_model("flows_cms", model_name)._base_manager.order_by()
         # An OR across the two joins would make the database scan the whole table.

@@ -114,6 +114,7 @@ class LabelMove(Authored):
     previous = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
     version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="moves")
     note = models.TextField(_("note"), blank=True)
+    override = models.TextField(_("why it went past the checks"), blank=True)
 
     class Meta(Authored.Meta):
         verbose_name = _("label move")

@@ -1,8 +1,8 @@
 """Assembles a flow's rows into a document. It reads the rows it is handed and makes no query."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -80,7 +80,7 @@ R = TypeVar("R", bound=AnyRow)
 
 
 @dataclass(frozen=True, slots=True)
-class Rows:
+class DraftRows:
     """The rows of one flow, in any order. A row sorts by its position and then its id."""
 
     subflows: list[SubflowRow] = field(default_factory=list)
@@ -90,8 +90,20 @@ class Rows:
     cases: list[CaseRow] = field(default_factory=list)
     actions: list[ActionRow] = field(default_factory=list)
 
+    def within(self, owners: Collection[int | None]) -> "DraftRows":
+        """Every node and subflow, but only the contents of some nodes. None owns the globals."""
+        functions = [row for row in self.functions if row.node_id in owners]
+        function_ids = {row.id for row in functions}
+        return replace(
+            self,
+            messages=[row for row in self.messages if row.node_id in owners],
+            functions=functions,
+            cases=[row for row in self.cases if row.function_id in function_ids],
+            actions=[row for row in self.actions if row.node_id in owners],
+        )
 
-class Place(NamedTuple):
+
+class RowField(NamedTuple):
     """The row and field that a path in the document came from. No row means the flow itself."""
 
     row: AnyRow | None
@@ -112,7 +124,7 @@ _FIELDS: dict[type, dict[Path, str]] = {
 class Draft:
     """The document that some rows make, and the way back from the document to the rows."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: DraftRows) -> None:
         self.rows = rows
         self.problems: list[FlowProblem] = []
         """Faults in the rows that the document cannot show."""
@@ -146,7 +158,7 @@ class Draft:
         row = self._nodes[node_id]
         return NodeKey(self._subflows.get(row.subflow_id or 0), row.name)
 
-    def place(self, path: Path) -> Place:
+    def place(self, path: Path) -> RowField:
         key, rest = NodeKey.split(path)
         node = self.nodes[key] if key else None
         row: AnyRow | None = node
@@ -158,12 +170,12 @@ class Draft:
             case ("pre_actions" | "post_actions" as when, int(index), *inside) if node:
                 row = [action for action in self._actions[node.id] if action.when == when][index]
             case ("flows", name, *_):
-                return Place(next(row for row in self.rows.subflows if row.name == name), None)
+                return RowField(next(row for row in self.rows.subflows if row.name == name), None)
             case _:
                 inside = list(rest) if node else []
         if not inside:
-            return Place(row, None)
-        return Place(row, _FIELDS.get(type(row), {}).get(tuple(inside[:2]), str(inside[0])))
+            return RowField(row, None)
+        return RowField(row, _FIELDS.get(type(row), {}).get(tuple(inside[:2]), str(inside[0])))
 
     def _document(self) -> Document:
         scopes: dict[int | None, Document] = {
@@ -286,6 +298,14 @@ def parse_mapping(text: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise FlowError(_('This must be a JSON object, such as {"key": "value"}.'))
     return value
+
+
+def read_mapping(text: str) -> dict[str, Any]:
+    """Stored text that is not a JSON object is shown under one name, so that it can be mended."""
+    try:
+        return parse_mapping(text) if text else {}
+    except FlowError:
+        return {"unreadable": text}
 
 
 def _grouped(rows: Iterable[R], parent: str) -> dict[int | None, list[R]]:

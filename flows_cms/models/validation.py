@@ -9,24 +9,23 @@ from typing import Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model
 
+from ..core.format.wording import WORDING
 from ..core.problems import FlowProblem
 from ..core.validation import stage_problems
 from .bots import load_bots
 from .fields import JSONText
 from .loading import TABLES, load_rows, table_of
-from .serializer import AnyRow, CaseRow, Draft, FunctionRow, Rows
+from .serializer import AnyRow, CaseRow, Draft, DraftRows, FunctionRow
 
 # A flow is built one row at a time, and cannot avoid passing through these.
 HALF_BUILT = ("no_nodes", "unused_subflow")
-# The two stages ask of these fields only whether they are empty.
-PROSE = ("role_message", "notes", "content", "description")
 
 _unsaved_ids = count(2**63)
 
 
 @dataclass(slots=True)
 class Edit:
-    """Rows that are about to be saved or deleted together."""
+    """DraftRows that are about to be saved or deleted together."""
 
     saved: list[Model] = field(default_factory=list)
     deleted: list[Model] = field(default_factory=list)
@@ -49,8 +48,8 @@ def refuse_new_problems(
     """
     if previous_bot in (None, bot) and _only_rewords(edit):
         return
-    stored = load_rows(flow_id) if flow_id else Rows()
-    after = Draft(_laid_over(stored, edit))
+    stored = load_rows(flow_id) if flow_id else DraftRows()
+    after = Draft(laid_over(stored, edit))
     problems = [found for found in _problems(after, bot) if found.code not in HALF_BUILT]
     if not problems:
         return
@@ -104,10 +103,14 @@ def _only_rewords(edit: Edit) -> bool:
 
 def _without_prose(instance: Model) -> list[object]:
     values = as_row(instance)._asdict() | {"flow_id": getattr(instance, "flow_id", None)}
-    return ["…" if value and name in PROSE else value for name, value in values.items()]
+    wording = WORDING.get(table_of(type(instance)).name.removesuffix("s"), ())
+    # The two stages ask of wording only whether it is empty.
+    return ["…" if value and name in wording else value for name, value in values.items()]
 
 
-def _laid_over(stored: Rows, edit: Edit) -> Rows:
+def laid_over(stored: DraftRows, edit: Edit) -> DraftRows:
+    """The rows as they would be after the edit."""
+
     def of(model_name: str, instances: Iterable[Model]) -> list[Model]:
         return [row for row in instances if table_of(type(row)) is TABLES[model_name]]
 
@@ -116,7 +119,7 @@ def _laid_over(stored: Rows, edit: Edit) -> Rows:
         gone = {row.pk for row in of(model_name, edit.saved + edit.deleted)}
         tables[name] = [row for row in getattr(stored, name) if row.id not in gone]
         tables[name] += map(as_row, of(model_name, edit.saved))
-    rows = Rows(**tables)
+    rows = DraftRows(**tables)
     for start in map(as_row, of("node", edit.saved)):
         if start.is_initial:
             nodes = [

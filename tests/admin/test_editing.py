@@ -7,7 +7,7 @@ from django.contrib.admin.models import LogEntry
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flows_cms.exporting import export
+from flows_cms.drafts.exporting import export
 from flows_cms.models import Flow, Function, KeptDraft, Node, Subflow
 from flows_cms.publishing import publish
 
@@ -251,10 +251,12 @@ def test_deleting_a_node_that_others_lead_to_is_refused_and_names_them(ada, flow
     assert Node.objects.filter(name="goodbye").exists()
 
 
-def test_a_reference_that_the_document_does_not_show_still_gives_a_clear_refusal(ada, flow):
+def test_a_reference_that_the_document_does_not_show_does_not_stop_a_deletion(ada, flow):
     spare = Node.objects.create(flow=flow, name="spare")
     Function.objects.get(name="place_order").cases.create(value="left_over", target=spare)
-    assert "refer to it: left_over" in ada.open(url("node_delete", spare.pk)).submit().text
+    before = exported(flow)["nodes"]["confirm"]
+    assert ada.open(url("node_delete", spare.pk)).submit().saved
+    assert exported(flow)["nodes"]["confirm"] == before
 
 
 @pytest.mark.parametrize(
@@ -271,7 +273,7 @@ def test_text_that_a_save_drops_can_be_brought_back(ada, flow, change):
     before = export(flow)
     assert ada.open(node_url("confirm")).submit(change).saved
     assert export(flow) != before
-    ada.open(url("flow_restore", flow.pk, at=f"kept:{KeptDraft.objects.get().pk}")).submit()
+    ada.open(url("flow_restore", flow.pk, at=f"kept:{KeptDraft.objects.first().pk}")).submit()
     assert export(flow) == before
 
 
@@ -281,12 +283,12 @@ def test_a_subflow_in_use_cannot_be_deleted(ada, flow):
 
 
 def test_a_duplicated_node_can_be_deleted_and_brought_back(ada, flow):
-    ada.client.post(url("node_duplicate", node_id("greet")))
+    ada.client.post(url("node_duplicate", node_id("sorry")))
     with_copy = export(flow)
-    assert exported(flow)["nodes"]["greet_copy"] == exported(flow)["nodes"]["greet"]
-    assert ada.open(url("node_delete", node_id("greet_copy"))).submit().saved
-    assert "greet_copy" not in export(flow)
-    ada.open(url("flow_restore", flow.pk, at=f"kept:{KeptDraft.objects.get().pk}")).submit()
+    assert exported(flow)["nodes"]["sorry_copy"] == exported(flow)["nodes"]["sorry"]
+    assert ada.open(url("node_delete", node_id("sorry_copy"))).submit().saved
+    assert "sorry_copy" not in export(flow)
+    ada.open(url("flow_restore", flow.pk, at=f"kept:{KeptDraft.objects.first().pk}")).submit()
     assert export(flow) == with_copy
 
 

@@ -1,6 +1,6 @@
 """Find and replace."""
 
-from flows_cms.exporting import export
+from flows_cms.drafts.exporting import export
 
 from ..drafts import reword, saying, store
 from .staff import url

@@ -5,7 +5,7 @@ import zipfile
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from flows_cms.exporting import export
+from flows_cms.drafts.exporting import export
 from flows_cms.models import Flow, KeptDraft, Node
 
 from ..conftest import ORDERS
@@ -41,7 +41,7 @@ def test_pasted_text_replaces_a_draft_which_is_kept(ada, flow):
     assert "<ins>them</ins>" in preview.html
     preview.submit()
     assert export(flow) == text
-    assert "Thank the caller." in KeptDraft.objects.get().body
+    assert "Thank the caller." in KeptDraft.objects.get().changes.get().old
 
 
 def test_a_draft_that_changed_after_the_preview_is_previewed_again(ada, flow):
@@ -85,7 +85,7 @@ def test_a_prompt_writer_imports_words_but_not_routing(writer, flow):
     page, text = writer.open(url("flow_import", flow=flow.pk)), export(flow)
     before = everything_stored()
     assert "only wording" in page.submit(text=text.replace("default: greet", "default: sorry")).text
-    assert "only wording" in page.submit(text=text, slug="another").text
+    assert "Only a flow designer" in page.submit(text=text, slug="another").text
     assert everything_stored() == before
     assert page.submit(text=text.replace("Thank the caller.", "Thanks.")).submit().saved
     assert "Thanks." in export(flow)

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.test import Client
 
-from flows_cms.exporting import export
+from flows_cms.drafts.exporting import export
 from flows_cms.models import ApiKey, Flow, Function, Label, Version
 from flows_cms.publishing import publish, unpublish
 
@@ -106,7 +106,7 @@ def test_a_live_flow_cannot_be_deleted_or_renamed(ada, flow):
     bulk = {"action": "delete_selected", "_selected_action": flow.pk, "post": "yes"}
     assert "Unpublish it first" in ada.open(url("flow_changelist")).submit(bulk).text
     unpublish(flow)
-    ada.open(url("flow_changelist")).submit(bulk)
+    ada.open(url("flow_changelist")).submit(bulk).submit()
     assert not Flow.objects.exists()
     assert not Function.objects.exists()
 

@@ -35,7 +35,7 @@ def test_going_ahead_keeps_the_colleagues_other_changes_and_the_overwritten_draf
     theirs.submit({"messages-0-content": "Theirs.", "messages-1-content": "Also theirs."})
     assert go_ahead(mine.submit({"messages-0-content": "Mine."})).saved
     assert contents(flow) == ["Mine.", "Also theirs.", "Added."]
-    assert "Theirs." in KeptDraft.objects.get().body
+    assert "Theirs." in KeptDraft.objects.first().changes.get().old
 
 
 def test_going_ahead_does_not_cover_a_further_change(ada, bob, flow):

@@ -11,7 +11,7 @@ from flows_cms.core import BoundFlow, FlowConfig
 from flows_cms.core.problems import errors
 from flows_cms.core.reading import read_text
 from flows_cms.core.writing import to_yaml
-from flows_cms.drafts.review import version_problems
+from flows_cms.drafts.status import version_problems
 
 from . import flows, handlers
 from .timing import at_least, at_most, race, table

@@ -2,9 +2,10 @@
 
 from random import Random
 
+from flows_cms.access import Actor
 from flows_cms.core import FlowConfig
 from flows_cms.core.format.parts import NO_NOTES
-from flows_cms.editing import Editor, import_flow
+from flows_cms.editing import FlowFile, import_flow
 from flows_cms.publishing import publish
 
 SIZES = (10, 100, 1000)
@@ -58,8 +59,10 @@ def document(size, *, characters=400, cases=2, chain=False, seed=0):
 
 
 def store(slug, document, *, live=True):
-    config, editor = FlowConfig.model_validate(document), Editor("", structure=True)
-    flow = import_flow(config, NO_NOTES, slug=slug, bot="bench", editor=editor).flow
+    file = FlowFile(
+        config=FlowConfig.model_validate(document), notes=NO_NOTES, slug=slug, bot="bench"
+    )
+    flow = import_flow(Actor.trusted(""), file, previewed=None).flow
     if live:
         publish(flow)
     return flow

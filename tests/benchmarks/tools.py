@@ -6,8 +6,9 @@ from functools import partial
 
 from flows_cms.core.changes.diff import changes
 from flows_cms.core.changes.search import Search
+from flows_cms.core.changes.snapshot import Snapshot
+from flows_cms.drafts.exporting import export
 from flows_cms.editing import find
-from flows_cms.exporting import export
 from flows_cms.models import Flow
 
 from . import flows
@@ -32,7 +33,7 @@ def measure(engine):
         times = race(
             partial(export, flow),
             partial(export, flow, format="json"),
-            partial(changes, document, rewritten),
+            partial(changes, Snapshot.of(document), Snapshot.of(rewritten)),
             partial(find, Flow.objects.filter(pk=flow.pk), Search("the caller")),
             seconds=0.3,
         )

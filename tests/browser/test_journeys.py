@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from flows_cms.exporting import export
+from flows_cms.drafts.exporting import export
 from flows_cms.models import Flow, Label, Node
 from flows_cms.publishing import publish
 

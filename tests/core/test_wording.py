@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 
 from flows_cms.core import FlowConfig
+from flows_cms.core.changes.diff import changes
 from flows_cms.core.changes.search import LooseSearch, Search
-from flows_cms.core.format.wording import structure, words
+from flows_cms.core.changes.snapshot import Snapshot
+from flows_cms.core.format.wording import words
 
 from ..conftest import ORDERS
 from ..drafts import saying
@@ -83,5 +85,5 @@ def test_replacing_words_changes_neither_the_structure_nor_the_original(document
     original = deepcopy(document)
     replaced = Search("e").replaced(document, "#")
     assert Search("e").hits(replaced) == []
-    assert structure(replaced) == structure(document)
+    assert all(c.only_rewords for c in changes(Snapshot.of(document), Snapshot.of(replaced)))
     assert document == original

@@ -2,8 +2,8 @@ import pytest
 
 from flows_cms.core import FlowError
 from flows_cms.core.changes.search import Search
-from flows_cms.editing import find, preview_token, replace, undo
-from flows_cms.exporting import export
+from flows_cms.drafts.exporting import export
+from flows_cms.editing import find, preview_replace, replace, undo
 from flows_cms.models import Flow
 
 from ..drafts import WRITER, reword, saying, store
@@ -20,8 +20,7 @@ def texts():
 
 
 def replace_all(text, replacement):
-    token = preview_token(find(Flow.objects.all(), Search(text)), Search(text), replacement)
-    return replace(Flow.objects.all(), Search(text), replacement, previewed=token, editor=WRITER)
+    return replace(WRITER, Flow.objects.all(), Search(text), replacement, previewed=None)
 
 
 def test_finding_takes_seven_queries_for_a_batch_of_flows(django_assert_num_queries):
@@ -45,16 +44,24 @@ def test_a_replacement_across_flows_is_undone_in_one_step():
     before = texts()
     step = replace_all("caller", "guest")
     assert texts() == {slug: text.replace("caller", "guest") for slug, text in before.items()}
-    undo(step, WRITER)
+    assert [undo(WRITER, step) for _twice in range(2)] == [True, False]
     assert texts() == before
+
+
+def test_an_undo_leaves_later_edits_to_other_nodes(flow):
+    step = replace_all("Greet the", "Welcome the")
+    reword(flow, "Newer words")
+    undo(WRITER, step)
+    assert "Greet the" in export(flow)
+    assert "Newer words" in export(flow)
 
 
 def test_nothing_is_replaced_if_the_hits_changed_since_the_preview(flow):
     flows, search = Flow.objects.all(), Search("caller")
-    token = preview_token(find(flows, search), search, "guest")
+    token = preview_replace(WRITER, flows, search, "guest").token
     reword(flow, "Thank the caller twice.")
     with pytest.raises(FlowError, match="changed since"):
-        replace(flows, search, "guest", previewed=token, editor=WRITER)
+        replace(WRITER, flows, search, "guest", previewed=token)
     assert "guest" not in str(texts())
 
 
@@ -63,7 +70,7 @@ def test_nothing_is_undone_if_one_flow_was_edited_since(flow):
     reword(flow, "Newer words")
     before = texts()
     with pytest.raises(FlowError, match="'orders' has been edited"):
-        undo(step, WRITER)
+        undo(WRITER, step)
     assert texts() == before
 
 

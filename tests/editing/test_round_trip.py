@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from flows_cms.core import FlowConfig
 from flows_cms.core.format.parts import Notes, document_nodes
 from flows_cms.core.reading import read_text
+from flows_cms.drafts.exporting import export
 from flows_cms.editing import restore
-from flows_cms.exporting import export
 from flows_cms.models import Action, Case, Function, Message, Node, Subflow
 
 from ..drafts import DESIGNER, rolled_back, saying, store
@@ -44,7 +44,7 @@ def assert_survives(document):
         assert json.dumps(json.loads(export(flow, format="json"))) == exact(document)
         read_back = read_text(export(flow)).config.document()
         assert json.dumps(read_back) == exact(document)
-        assert not store(read_back).changed
+        assert not store(read_back).changes
         assert not flow.kept_drafts.exists()
 
 
@@ -91,7 +91,7 @@ def test_replacing_a_draft_equals_a_fresh_import_and_keeps_the_nodes_that_remain
     with rolled_back():
         flow = store(old, notes=notes).flow
         before = flow.draft()
-        changed = store(new).changed
+        changed = bool(store(new).changes)
         after, fresh = flow.draft(), store(new, "fresh").flow
 
         assert changed == (exact(old) != exact(new))
@@ -101,6 +101,6 @@ def test_replacing_a_draft_equals_a_fresh_import_and_keeps_the_nodes_that_remain
             assert after.nodes[key].id == before.nodes[key].id
             assert after.nodes[key].notes == f"About {key}"
         if changed:
-            assert restore(flow.kept_drafts.get(), DESIGNER)
+            assert restore(DESIGNER, flow.pk, f"kept:{flow.kept_drafts.get().pk}", previewed=None)
             assert flow.draft().served == before.served
             assert flow.draft().notes("Ours") == notes

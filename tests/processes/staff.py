@@ -54,8 +54,11 @@ class Visitor:
         """The fields of the page's form."""
         return Form(self.read(path)).fields
 
+    def visit(self, path):
+        return self._request("GET", path)
+
     def read(self, path):
-        page = self._request("GET", path)
+        page = self.visit(path)
         assert page.status == 200
         return page.text
 

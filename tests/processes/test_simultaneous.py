@@ -1,12 +1,12 @@
-import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from random import Random
 from threading import Barrier
 
 from .deployment import PATIENCE, Refusal
 from .marked import exported, importing, marked
-from .staff import Staff, node_page, publish_page
+from .staff import Form, Staff, node_page, publish_page
 
 PEOPLE = range(4)
 ROUNDS = range(4)
@@ -124,7 +124,48 @@ def test_simultaneous_work_in_the_admin_loses_nothing(each_site):
         assert "draft replaced" in str(output)
         assert exported(site) == marked(round)
         if response.status == 302:
-            assert text in [prompts(json.loads(kept["body"]))[0] for kept in site.rows("KeptDraft")]
+            assert any(text in change["old"] for change in site.rows("KeptChange"))
         else:
             assert response.status < 500
             assert text in response.text
+
+
+def test_mixed_work_with_deletions_never_fails_or_deadlocks(each_site):
+    site = each_site
+    site.manage(*importing(site, "start"))
+    server = site.serve(workers=3, DJANGO_SETTINGS_MODULE="tests.processes.atomic_settings")
+    staff, flows = Staff(server), "/admin/flows_cms/flow/"
+    original = site.row("Flow", slug="steps")["pk"]
+
+    def attempt(path, **changes):
+        """Open a page and send its form, unless its flow has gone."""
+        page = staff.visit(path)
+        if page.status == 200 and 'method="post"' in page.text.partition('id="content"')[2]:
+            page = staff.submit(path, Form(page.text).fields | changes)
+        assert page.status < 500, path
+        return page
+
+    def work(number):
+        random = Random(number)
+        for turn in range(12):
+            ids = re.findall(r'name="_selected_action" value="(\d+)"', staff.read(flows))
+            one = f"{flows}{random.choice(ids)}"
+            doomed = [pk for pk in random.sample(ids, len(ids)) if int(pk) != original]
+            match random.randrange(6):
+                case 0 | 1:
+                    attempt(f"{flows}{original}/duplicate/", slug=f"copy-{number}-{turn}")
+                case 2:
+                    attempt(f"{one}/publish/")
+                    attempt(f"{one}/unpublish/")
+                case 3:
+                    attempt(f"{one}/change/", notes=f"{number}-{turn}")
+                case 4:
+                    attempt(f"{flows}find/?q=start&replacement=start.&preview=1")
+                case 5 if doomed:
+                    chosen = {"_selected_action": doomed[0], "ids": ",".join(doomed)}
+                    page = attempt(flows, action="delete_selected", index=0, **chosen)
+                    if "This is final" in page.text:
+                        assert staff.submit(flows, Form(page.text).fields).status < 500
+
+    at_once(partial(work, number) for number in range(6))
+    assert site.rows("KeptDraft")

@@ -16,7 +16,8 @@ from django.db.models import Model
 from django.forms.formsets import DELETION_FIELD_NAME
 from django.utils.translation import gettext as _
 
-from ...access import Access
+from ...access import Right
+from ...core.format.wording import WORDING
 from ...core.problems import FlowProblem
 from ...models.validation import Edit
 from ..places import anchor
@@ -26,7 +27,7 @@ from .widgets import Hidden, Options
 Values = dict[str, Any]
 
 
-class RowField(forms.BoundField):
+class EditorField(forms.BoundField):
     form: "RowForm"
 
     @property
@@ -60,21 +61,25 @@ class RowField(forms.BoundField):
 class RowForm(forms.BaseForm):
     """Subclasses say how a row becomes values (``read``) and how values change it (``write``)."""
 
-    bound_field_class = RowField
+    bound_field_class = EditorField
     instance: Any
-    wording: ClassVar[tuple[str, ...]] = ()
-    """The fields that a prompt writer may change."""
+    part: ClassVar[str]
+    """What the form edits, as ``WORDING`` names it."""
 
     kinds: ClassVar[dict[str, str]] = {}
     """For a field that only some kinds of row use, those kinds."""
 
-    def prepare(self, access: Access, shown: Values | None) -> None:
+    def prepare(self, rights: frozenset[Right], shown: Values | None) -> None:
         """``shown`` is what the page held when it was opened, if that is known."""
         self.stored = self.read(self.instance) if self.instance.pk or not shown else shown
         self.initial = self.stored | (shown or {})
         self.problems: dict[str | None, list[FlowProblem]] = defaultdict(list)
         for name, field in self.fields.items():
-            field.disabled = not (access.wording if name in self.wording else access.structure)
+            field.disabled = self.right_for(name) not in rights
+
+    @classmethod
+    def right_for(cls, field: str) -> Right:
+        return Right.WORDING if field in WORDING.get(cls.part, ()) else Right.STRUCTURE
 
     @classmethod
     def read(cls, row: Any) -> Values:
@@ -122,14 +127,14 @@ class PartForm(RowForm, forms.Form):
         self,
         *,
         instance: Model,
-        access: Access,
+        rights: frozenset[Right],
         choices: Choices,
         shown: Values | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self.instance, self.choices = instance, choices
-        self.prepare(access, shown)
+        self.prepare(rights, shown)
         self.initial["id"] = instance.pk
         self.fields["id"].disabled = False
         self.may_add = not self.fields["position"].disabled

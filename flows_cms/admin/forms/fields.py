@@ -15,7 +15,6 @@ from ...core.format.served import compact_json
 from ...core.format.storable import parse_json
 from ...core.problems import FlowError
 from ...models.fields import validate_text
-from ...models.serializer import parse_mapping
 from .widgets import Line, Options, RowsWidget, Select
 
 TextRows = list[dict[str, str]]
@@ -55,7 +54,7 @@ class Choice(Text):
             raise ValidationError(_("That choice no longer exists. Pick another."), code="choice")
 
 
-class Rows(forms.Field):
+class RowsField(forms.Field):
     """A list of rows, each with a text for every one of ``columns``."""
 
     columns: tuple[str, ...]
@@ -83,7 +82,7 @@ class Rows(forms.Field):
             return True
 
 
-class Cases(Rows):
+class Cases(RowsField):
     columns = ("value", "target")
 
     def __init__(self, **options: Any) -> None:
@@ -100,7 +99,7 @@ class Cases(Rows):
             seen.add(case_key(row["value"]))
 
 
-class Pairs(Rows):
+class Pairs(RowsField):
     """A JSON object as rows of name, kind and value, so that no number passes through a script."""
 
     columns = ("key", "kind", "value")
@@ -148,14 +147,6 @@ def _value(key: str, kind: str, value: str) -> Any:
     if types and type(parsed) not in types:
         raise ValidationError(message)
     return parsed
-
-
-def read_mapping(text: str) -> dict[str, Any]:
-    """Stored text that is not a JSON object is shown under one name, so that it can be mended."""
-    try:
-        return parse_mapping(text) if text else {}
-    except FlowError:
-        return {"unreadable": text}
 
 
 def write_mapping(mapping: dict[str, Any]) -> str:

@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
+from ...access import Right
 from ...drafts.review import review
-from ...models import Flow, Function, load_bots
+from ...models import Flow, Function
+from ...models.serializer import read_mapping
 from .base import Values, require
 from .choices import Choices
-from .fields import Pairs, Text, from_pairs, like, read_mapping, to_pairs, write_mapping
+from .fields import Pairs, Text, from_pairs, like, to_pairs, write_mapping
 from .page import PageForm
 from .parts import FunctionForm
 from .widgets import Options, Prose, Select
@@ -19,15 +21,11 @@ class FlowForm(PageForm):
     notes = Text(widget=Prose(), **like(Flow, "notes"))
     sample_values = Pairs(**like(Flow, "sample_values"))
 
-    wording = ("notes", "sample_values")
-
-    class Meta:
-        model = Flow
-        fields = ()
+    part = "flow"
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        flow, bots = self.flow, list(load_bots())
+        flow, bots = self.flow, list(self.actor.bots(Right.STRUCTURE))
         self.offer("bot", Options((name, name) for name in bots))
         self.has_bots = bool(bots)
         if flow.pk:

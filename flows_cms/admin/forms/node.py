@@ -8,9 +8,10 @@ from django import forms
 from ...core.format.parts import ACTION_LISTS
 from ...drafts.review import review
 from ...models import Action, Function, Message, Node, Subflow
+from ...models.serializer import read_mapping
 from .base import Values, require
 from .choices import Choices
-from .fields import Choice, Pairs, Text, from_pairs, like, read_mapping, to_pairs, write_mapping
+from .fields import Choice, Pairs, Text, from_pairs, like, to_pairs, write_mapping
 from .page import PageForm
 from .parts import ActionForm, FunctionForm, MessageForm, name_field
 from .widgets import Options, Prose, Select
@@ -27,11 +28,7 @@ class NodeForm(PageForm):
     return_to = Choice(widget=Select(attrs={"data-targets": True}), **like(Node, "return_to"))
     metadata = Pairs(**like(Node, "metadata"))
 
-    wording = ("role_message", "notes")
-
-    class Meta:
-        model = Node
-        fields = ()
+    part = "node"
 
     def __init__(self, *args: Any, instance: Node, **options: Any) -> None:
         super().__init__(*args, instance=instance, **options)
@@ -83,9 +80,7 @@ class NodeForm(PageForm):
 class SubflowForm(PageForm):
     name = name_field(**like(Subflow, "name"))
 
-    class Meta:
-        model = Subflow
-        fields = ()
+    part = "subflow"
 
     @classmethod
     def read(cls, row: Subflow) -> Values:

@@ -2,25 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Model
-from django.http import HttpRequest
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from ... import editing
-from ...access import Access
-from ...core.changes.diff import FieldChange
+from ...access import Actor
+from ...core.changes.fields import FieldChange
 from ...core.problems import FlowProblem
 from ...models import Flow
 from ...models.validation import Edit, Refusal
 from ..places import anchor, form_field
 from .base import PartForm, PartFormSet, RowForm
 from .choices import Choices
-from .stale import Shown, differences
+from .stale import PageValues, differences
 
 SHOWN = "shown"
 """The hidden input that carries what the page held when it was opened."""
@@ -29,19 +27,19 @@ GO_AHEAD = "go_ahead"
 """The check box that accepts one particular state of a colleague's changes."""
 
 
-class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
-    """Hands its rows' edits to the model's ``clean()``, so that they are judged together."""
+class PageForm(RowForm, forms.Form):
+    """Gathers its rows' edits into one ``Edit``, so that they are judged together."""
 
-    request: ClassVar[HttpRequest]
     choices: Choices
 
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.access = Access(self.request.user)
-        self.shown = Shown.loads(self.data[SHOWN]) if self.data.get(SHOWN) else None
+    def __init__(self, data: Any, *, instance: Any, actor: Actor) -> None:
+        super().__init__(data)
+        self.instance, self.actor = instance, actor
+        self.rights = actor.on(self.flow.bot) if self.flow.pk else actor.anywhere
+        self.shown = PageValues.loads(self.data[SHOWN]) if self.data.get(SHOWN) else None
         self.formsets: dict[str, PartFormSet] = {}
         self.edit = Edit()
-        self.prepare(self.access, self.shown.rows.get("") if self.shown else None)
+        self.prepare(self.rights, self.shown.rows.get("") if self.shown else None)
 
     @property
     def flow(self) -> Flow:
@@ -56,7 +54,7 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
         new_row: Callable[[], Model],
         blank: int = 0,
     ) -> None:
-        editable = self.access.wording if "position" in form.wording else self.access.structure
+        editable = form.right_for("position") in self.rights
         factory: Any = forms.formset_factory(
             form, PartFormSet, extra=blank if editable else 0, can_delete=editable
         )
@@ -66,7 +64,7 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
             rows=rows,
             new_row=new_row,
             shown=self.shown.rows if self.shown else {},
-            form_kwargs={"access": self.access, "choices": self.choices},
+            form_kwargs={"rights": self.rights, "choices": self.choices},
         )
 
     def row_forms(self) -> Iterator[Any]:
@@ -74,12 +72,12 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
             yield from formset
 
     @cached_property
-    def current(self) -> Shown:
+    def current(self) -> PageValues:
         """The page as it would be if it were opened now."""
         rows = {"": self.stored}
         for formset in self.formsets.values():
             rows |= formset.stored()
-        return Shown(rows, self.instance.edited_at.isoformat())
+        return PageValues(rows, self.instance.edited_at.isoformat())
 
     @property
     def shown_token(self) -> str:
@@ -118,7 +116,6 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
         if all([formset.is_valid() for formset in self.formsets.values()]):  # noqa: C419
             for form in self.row_forms():
                 form.add_to(self.edit)
-            self.instance.edit = self.edit
         return super().clean()
 
     def is_valid(self) -> bool:
@@ -160,18 +157,6 @@ class PageForm(RowForm, forms.ModelForm):  # type: ignore[type-arg]
     def has_edits(self) -> bool:
         return bool(
             self.changed_data or self.edit.saved or self.edit.deleted or not self.instance.pk
-        )
-
-    def save_all(self, editor: editing.Editor) -> None:
-        """Write the subject and its rows."""
-        # A row of another kind has no place for some of the old kind's text.
-        rekinded = any(row.instance.pk and "kind" in row.changed_data for row in self.row_forms())
-        editing.save_edit(
-            self.instance,
-            self.edit,
-            editor,
-            renumbered=[formset.renumbered() for formset in self.formsets.values()],
-            overwrites=self.goes_ahead or rekinded,
         )
 
     def summary(self) -> str:

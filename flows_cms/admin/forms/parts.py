@@ -9,6 +9,7 @@ from ...core.format.parts import BUILT_IN_ACTIONS, RETURN, ROLES, SPEECH_ACTIONS
 from ...models import Action, Case, Function, Message
 from ...models.fields import validate_name
 from ...models.rows import validate_extras
+from ...models.serializer import read_mapping
 from ...models.validation import Edit
 from .base import PartForm, Values, require
 from .fields import (
@@ -18,7 +19,6 @@ from .fields import (
     Text,
     from_pairs,
     like,
-    read_mapping,
     to_pairs,
     write_mapping,
 )
@@ -35,7 +35,7 @@ class MessageForm(PartForm):
     role = Choice(**like(Message, "role"))
     content = Text(widget=Prose(placeholders=True, rows=3), **like(Message, "content"))
 
-    wording = ("position", "role", "content")
+    part = "message"
     row_template = "flows_cms/rows/message.html"
 
     def __init__(self, **options: Any) -> None:
@@ -72,7 +72,7 @@ class FunctionForm(PartForm):
     target = Choice(widget=Select(attrs={"data-targets": True}), **like(Function, "target"))
     metadata = Pairs(**like(Function, "metadata"))
 
-    wording = ("description",)
+    part = "function"
     kinds = {
         "name": "move",
         "description": "move",
@@ -163,7 +163,7 @@ class ActionForm(PartForm):
     remembered = Choice(label=_("The LLM remembers saying it"))
     extras = Pairs(**like(Action, "extras"))
 
-    wording = ("text",)
+    part = "action"
     kinds = {
         "type": "custom",
         "handler": "function custom",

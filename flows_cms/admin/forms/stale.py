@@ -9,7 +9,7 @@ from django import forms
 from django.core import signing
 from django.utils.text import Truncator, capfirst
 
-from ...core.changes.diff import FieldChange
+from ...core.changes.fields import FieldChange
 from ...core.format.served import compact_json
 from .base import Values
 from .widgets import Select
@@ -18,7 +18,7 @@ SALT = "flows_cms.shown"
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class PageValues:
     """The values on a page, by row, and when its subject had last been edited."""
 
     rows: dict[str, Values]
@@ -28,7 +28,7 @@ class Shown:
         return signing.Signer(salt=SALT).sign_object([self.rows, self.edited_at], compress=True)
 
     @classmethod
-    def loads(cls, text: str) -> "Shown":
+    def loads(cls, text: str) -> "PageValues":
         """After a change of SECRET_KEY nothing is known, so the page counts as stale."""
         try:
             return cls(*signing.Signer(salt=SALT).unsign_object(text))
@@ -46,7 +46,10 @@ class Shown:
 
 
 def differences(
-    old: Shown, new: Shown, blank_forms: Mapping[str, forms.BaseForm], titles: Mapping[str, str]
+    old: PageValues,
+    new: PageValues,
+    blank_forms: Mapping[str, forms.BaseForm],
+    titles: Mapping[str, str],
 ) -> Iterator[FieldChange]:
     """Each field that differs. Rows are keyed ``prefix:id``, and the other two by prefix."""
     for key in {**new.rows, **old.rows}:

@@ -2,15 +2,15 @@
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from ... import editing
-from ...core.problems import FlowError
-from ...exporting import FORMATS, export
+from ...access import Right
+from ...drafts.exporting import FORMATS, export
 from ...models import Flow
-from ..base import editor
 from ..forms.fields import like
 from .base import FlowPage
 
@@ -32,8 +32,6 @@ class DuplicateForm(forms.Form):
 
 
 class DuplicatePage(FlowPage):
-    needs = "structure"
-
     def get(self, request: HttpRequest) -> HttpResponse:
         return self._show(DuplicateForm(initial={"slug": f"{self.flow.slug}_copy"}))
 
@@ -42,13 +40,14 @@ class DuplicatePage(FlowPage):
         if not form.is_valid():
             return self._show(form)
         try:
-            copy = editing.duplicate_flow(self.flow, form.cleaned_data["slug"], editor(request))
-        except FlowError as error:
-            form.add_error("slug", str(error))
+            copy = editing.duplicate_flow(self.actor, self.flow_id, form.cleaned_data["slug"])
+        except ValidationError as error:
+            form.add_error("slug", self.explain(error))
             return self._show(form)
         self.admin.log_addition(request, copy, [{"added": {}}])
         messages.success(request, _("This is the copy. It is not live."))
-        return HttpResponseRedirect(self.admin.url("flow_change", copy.pk))
+        return self.redirect("flow_change", copy.pk)
 
     def _show(self, form: DuplicateForm) -> HttpResponse:
+        self.actor.require(Right.STRUCTURE, self.flow.bot)
         return self.render("duplicate", title=_("Duplicate"), form=form)

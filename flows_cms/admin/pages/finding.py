@@ -8,22 +8,21 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from ... import editing
-from ...core.changes.diff import Piece
+from ...access import Right
 from ...core.changes.search import LooseSearch, Search
+from ...core.changes.words import Piece
 from ...core.format.wording import Words
 from ...core.problems import FlowError
 from ...models import Flow
-from ..base import as_id, editor
+from ..base import as_id, offers
 from ..forms.fields import Text
 from ..places import Places
-from .base import Page
+from .base import ConfirmPage
 
 HITS_PER_PAGE = 40
 NEAREST_SHOWN = 10
@@ -44,80 +43,86 @@ class FindForm(forms.Form):
         return None
 
 
-class FindPage(Page):
+class FindPage(ConfirmPage[editing.Replacement]):
+    template = "find"
+
+    @cached_property
+    def flow(self) -> Flow | None:
+        chosen = self.parameter("flow")
+        return self.actor.flow(as_id(chosen)) if chosen else None
+
     @cached_property
     def flows(self) -> QuerySet[Flow]:
-        chosen = self.parameter("flow")
-        return Flow.objects.filter(pk=as_id(chosen)) if chosen else Flow.objects.all()
+        return Flow.objects.filter(pk=self.flow.pk) if self.flow else self.actor.flows()
 
-    def get(self, request: HttpRequest) -> HttpResponse:
-        return self._show(FindForm(request.GET), previewing="preview" in request.GET)
+    @cached_property
+    def form(self) -> FindForm:
+        return FindForm(self.request.POST or self.request.GET)
 
-    def post(self, request: HttpRequest) -> HttpResponse:
-        if not self.access.wording:
-            raise PermissionDenied
-        form = FindForm(request.POST)
-        search = form.search()
-        try:
-            if step := form.cleaned_data.get("step"):
-                editing.undo(step, editor(request))
-                messages.success(request, _("The replacement has been undone."))
-                return self._done(None)
-            if search:
-                replacement = form.cleaned_data["replacement"]
-                previewed = self.parameter("previewed")
-                step = editing.replace(
-                    self.flows, search, replacement, previewed=previewed, editor=editor(request)
-                )
-                messages.success(
-                    request, _("Replaced in the draft. Callers get it once you publish.")
-                )
-                return self._done(step)
-        except FlowError as error:
-            messages.error(request, f"{_('Nothing was changed.')} {error}")
-        return self._show(form, previewing=True)
+    @property
+    def rights(self) -> frozenset[Right]:
+        return self.actor.on(self.flow.bot) if self.flow else self.actor.anywhere
+
+    def show(self) -> HttpResponse:
+        search = self.form.search()
+        previewing = "preview" in self.request.GET or self.request.method == "POST"
+        if search and previewing and Right.WORDING in self.rights:
+            try:
+                return super().show()
+            except FlowError as error:
+                self.tell(error)
+        return self.render("find", **self._frame(), **(self._found(search) if search else {}))
+
+    def preview(self) -> editing.Replacement:
+        search, text = self.form.search() or Search(""), self.form.cleaned_data["replacement"]
+        return editing.preview_replace(self.actor, self.flows, search, text)
+
+    def describe(self, preview: editing.Replacement) -> dict[str, Any]:
+        hits = [(match, hit) for match in preview.matches for hit in match.hits]
+        return self._frame() | self._listed(hits, preview.search, preview.text)
+
+    def confirm(self, previewed: str) -> HttpResponse | None:
+        self.actor.require(Right.WORDING, self.flow.bot if self.flow else None)
+        search = self.form.search()
+        if step := self.form.cleaned_data.get("step"):
+            if editing.undo(self.actor, step):
+                messages.success(self.request, _("The replacement has been undone."))
+            else:
+                messages.info(self.request, _("The replacement had been undone already."))
+            return self._done(None)
+        if search is None:
+            return None
+        text = self.form.cleaned_data["replacement"]
+        step = editing.replace(self.actor, self.flows, search, text, previewed=previewed)
+        messages.success(self.request, _("Replaced in the draft. Callers get it once you publish."))
+        return self._done(step)
 
     def _done(self, step: UUID | None) -> HttpResponse:
-        return HttpResponseRedirect(
-            self.admin.url("flow_find", flow=self.parameter("flow") or None, step=step)
-        )
+        return self.redirect("flow_find", flow=self.parameter("flow") or None, step=step)
 
-    def _show(self, form: FindForm, *, previewing: bool) -> HttpResponse:
-        search = form.search()
-        previewing = previewing and self.access.wording
-        replacement = form.cleaned_data.get("replacement") if previewing else None
-        context = self._results(search, replacement) if search else {}
-        step = form.cleaned_data.get("step")
-        return self.render(
-            "find",
-            title=_("Find and replace"),
-            form=form,
-            flow=self.flows.first() if self.parameter("flow") else None,
-            step=step,
-            replaced=Flow.objects.filter(kept_drafts__step=step) if step else (),
-            **context,
-        )
-
-    def _results(self, search: Search, replacement: str | None) -> dict[str, Any]:
-        matches, previewed = editing.find(self.flows, search), None
-        hits = [(match, hit) for match in matches for hit in match.hits]
-        if not hits and replacement is None:
-            search = loose = LooseSearch(search.text)
-            hits = [(match, hit) for match in editing.find(self.flows, loose) for hit in match.hits]
-            hits = nlargest(NEAREST_SHOWN, hits, key=lambda pair: loose.likeness(pair[1].text))
-        elif replacement is not None:
-            try:
-                previewed = editing.preview_token(matches, search, replacement)
-            except FlowError as error:
-                self.refuse(error)
-                replacement = None
-        page = Paginator(hits, HITS_PER_PAGE).get_page(self.request.GET.get("page"))
+    def _frame(self) -> dict[str, Any]:
+        step = self.form.cleaned_data.get("step")
         return {
-            "page": page,
-            "hits": [self._hit(match, hit, search, replacement) for match, hit in page],
-            "loose": isinstance(search, LooseSearch),
-            "previewed": previewed,
+            "title": _("Find and replace"),
+            "form": self.form,
+            "flow": self.flow,
+            "access": offers(self.rights),
+            "step": step,
+            "replaced": self.actor.flows().filter(kept_drafts__step=step) if step else (),
         }
+
+    def _found(self, search: Search) -> dict[str, Any]:
+        hits = [(match, hit) for match in editing.find(self.flows, search) for hit in match.hits]
+        if hits:
+            return self._listed(hits, search, None)
+        loose = LooseSearch(search.text)
+        hits = [(match, hit) for match in editing.find(self.flows, loose) for hit in match.hits]
+        hits = nlargest(NEAREST_SHOWN, hits, key=lambda pair: loose.likeness(pair[1].text))
+        return self._listed(hits, loose, None) | {"loose": True}
+
+    def _listed(self, hits: list[Any], search: Search, replacement: str | None) -> dict[str, Any]:
+        page = self.paginate(hits, HITS_PER_PAGE)
+        return {"page": page, "hits": [self._hit(m, hit, search, replacement) for m, hit in page]}
 
     def _hit(
         self, match: editing.Match, hit: Words, search: Search, replacement: str | None
@@ -130,13 +135,13 @@ class FindPage(Page):
         }
 
 
-def _in_context(text: str, search: Search, replacement: str | None) -> Iterator[Any]:
+def _in_context(text: str, search: Search, replacement: str | None) -> Iterator[Piece]:
     """Each occurrence with the words around it, and what it would become."""
     end = 0
     for found in search.occurrences(text):
         yield Piece("same", _shortened(text[end : found.start()], head=end > 0, tail=True))
         if replacement is None:
-            yield {"kind": "found", "text": found[0]}
+            yield Piece("found", found[0])
         else:
             yield from (Piece("removed", found[0]), Piece("added", replacement))
         end = found.end()

@@ -1,47 +1,71 @@
 """Versions, label moves and kept drafts: listing, reading, comparing and restoring."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.utils.formats import date_format
-from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
+from django.utils.timezone import is_aware, localtime
 from django.utils.translation import gettext as _
 
 from ... import editing
-from ...core.changes.diff import changes
+from ...access import NotFound, Right, whom_to_ask
+from ...core.changes.diff import Change, changes
+from ...core.changes.snapshot import Snapshot
 from ...core.format.parts import Document
 from ...core.problems import FlowError
-from ...models import KeptDraft, Version
+from ...drafts import history
+from ...drafts.review import changes_since, key_of
+from ...drafts.sources import CHANGE, find_source
+from ...models import KeptChange, KeptDraft, Label, Version
 from ...models.fields import DRAFT
-from ...publishing import find_version
-from ..base import as_id, editor
-from .base import FlowPage
+from ..base import as_id
+from ..places import shown_problems
+from .base import ConfirmPage, FlowPage
+from .parts import PartPage
 
-PER_PAGE = 25
-KEPT = "kept:"
+STRUCTURE_LISTED = 10
 
 
-class Source(NamedTuple):
+class Subject(NamedTuple):
+    """A state of a flow that a page is about."""
+
     title: str
-    document: Document
-    row: Version | KeptDraft | None
+    snapshot: Snapshot
+    row: Version | KeptDraft | KeptChange | None
+
+    @property
+    def document(self) -> Document:
+        return self.snapshot.document
 
 
 class SourcePage(FlowPage):
-    def source(self, name: str) -> Source:
-        """What a parameter names: the draft, a version's number, a label or ``kept:ID``."""
-        at = self.parameter(name) or DRAFT
+    def source(self, name: str) -> Subject:
+        """What a parameter names: the draft, or whatever ``find_source`` takes."""
+        at = self.parameter(name).strip() or DRAFT
         if at == DRAFT:
-            return Source(_("the draft"), self.review.draft.document, None)
-        if at.startswith(KEPT):
-            kept = get_object_or_404(self.flow.kept_drafts, pk=as_id(at.removeprefix(KEPT)))
-            time = date_format(template_localtime(kept.created_at), "DATETIME_FORMAT")
-            return Source(_("the draft of %s") % time, kept.document(), kept)
-        version = find_version(self.flow, at)
-        return Source(str(version), version.document(), version)
+            return Subject(_("the draft"), self.review.snapshot, None)
+        row = find_source(self.flow, at)
+        if isinstance(row, Version):
+            snapshot = Snapshot.of(row.document())
+        elif isinstance(row, KeptDraft):
+            snapshot = history.draft_before(row, self.review.snapshot)
+        else:
+            snapshot = history.part_before(row, self.review.snapshot)
+        return Subject(_title(row), snapshot, row)
+
+
+def _title(row: Version | KeptDraft | KeptChange) -> str:
+    if isinstance(row, Version):
+        return str(row)
+    kept = row if isinstance(row, KeptDraft) else row.kept
+    time = localtime(kept.created_at) if is_aware(kept.created_at) else kept.created_at
+    names = {"time": date_format(time, "DATETIME_FORMAT")}
+    if isinstance(row, KeptDraft):
+        return _("the draft of %(time)s") % names
+    part = row.change.key or _("the flow's settings")
+    return _("%(part)s as it was until %(time)s") % (names | {"part": str(part)})
 
 
 class HistoryPage(FlowPage):
@@ -54,20 +78,36 @@ class HistoryPage(FlowPage):
             "kept": (_("Kept drafts"), flow.kept_drafts.defer("body", "notes_json")),
         }
         tab = self.parameter("tab") if self.parameter("tab") in tabs else "versions"
-        labels = list(flow.labels.with_versions())
-        target = self.default_label if self.access.publish else ""
+        page = self.paginate(tabs[tab][1])
         return self.render(
             "history",
             title=_("History"),
             tabs={name: title for name, (title, _rows) in tabs.items()},
             tab=tab,
-            page=Paginator(tabs[tab][1], PER_PAGE).get_page(request.GET.get("page")),
-            labels=labels,
-            movable=[label for label in labels if self.access.may_move(label.name)],
-            target=target,
-            been_live=set(flow.moves.filter(label=target).values_list("version", flat=True)),
-            live=next((label.version for label in labels if label.name == target), None),
+            page=page,
+            labels=self.labels,
+            movable=[label for label in self.labels if self.may_move(label.name)],
+            versions=[(each, self._moves(each)) for each in page] if tab == "versions" else [],
         )
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        return list(self.flow.labels.with_versions())
+
+    @cached_property
+    def been_live(self) -> set[tuple[str, int | None]]:
+        return set(self.flow.moves.values_list("label", "version"))
+
+    def _moves(self, version: Version) -> list[tuple[str, bool]]:
+        """Each label that is offered for a version, and whether that would be a rollback."""
+        live = {label.name: label.version for label in self.labels}
+        offered = []
+        for name in filter(self.may_move, dict.fromkeys([self.default_label, *live])):
+            is_older = name in live and version.number < live[name].number
+            goes_back = is_older and (name, version.pk) in self.been_live
+            if goes_back or (name == self.default_label and version != live.get(name)):
+                offered.append((name, goes_back))
+        return offered
 
 
 class VersionPage(SourcePage):
@@ -77,41 +117,113 @@ class VersionPage(SourcePage):
             "version",
             title=_("Read %s") % source.title,
             row=source.row,
-            **self.paged(changes(None, source.document)),
+            **self.paged(changes(None, source.snapshot)),
         )
 
 
 class ComparePage(SourcePage):
     def get(self, request: HttpRequest) -> HttpResponse:
-        old, new = self.source("old"), self.source("new")
-        if new.row is None and isinstance(old.row, Version):
-            found = self.review.changes_from(old.row)
-        else:
-            found = changes(old.document, new.document)
+        asked = {name: self.parameter(name) or DRAFT for name in ("old", "new")}
+        asked["labels"] = self.flow.labels.all()  # type: ignore[assignment]
+        try:
+            old, new = self.source("old"), self.source("new")
+        except FlowError as error:
+            return self.render("compare", title=_("Compare"), error=self.explain(error), **asked)
         title = _("From %(old)s to %(new)s") % {"old": old.title, "new": new.title}
-        return self.render("compare", title=title, **self.paged(found, self.places))
+        found = self.paged(self._changes(old, new), self.places)
+        return self.render("compare", title=title, **asked, **found)
+
+    def _changes(self, old: Subject, new: Subject) -> list[Change]:
+        if isinstance(old.row, Version) and new.row is None:
+            return self.review.changes_from(old.row)
+        if isinstance(old.row, Version) and isinstance(new.row, Version):
+            return changes_since(old.row, new.row)
+        if Version in (type(old.row), type(new.row)):
+            # A version has no notes to compare.
+            return changes(Snapshot.of(old.document), Snapshot.of(new.document))
+        return changes(old.snapshot, new.snapshot)
 
 
-class RestorePage(SourcePage):
-    needs = "wording"
+class EditPage(FlowPage):
+    """What one edit changed, each part of which can be put back by itself."""
 
     def get(self, request: HttpRequest) -> HttpResponse:
-        source = self._chosen()
-        found = changes(self.review.draft.document, source.document)
-        return self.render("restore", title=_("Restore %s") % source.title, **self.paged(found))
+        kept = self.flow.kept_drafts.filter(pk=as_id(self.parameter("kept"))).first()
+        if kept is None:
+            raise NotFound
+        if kept.body:
+            return self.redirect("flow_compare", self.flow_id, old=f"kept:{kept.pk}")
+        page = self.paginate(kept.changes.all())
+        return self.render(
+            "edit", title=_("What an edit changed"), kept=kept, page=page, changes=_entries(page)
+        )
 
-    def post(self, request: HttpRequest) -> HttpResponse:
-        source = self._chosen()
-        if source.row and editing.restore(source.row, editor(request)):
-            message = _("Restored %s, and kept the draft that it replaced in the history.")
-            self.admin.log_change(request, self.flow, _("Restored %s.") % source.title)
-        else:
-            message = _("The draft was already the same as %s.")
-        messages.success(request, message % source.title)
-        return self.back()
 
-    def _chosen(self) -> Source:
-        source = self.source("at")
-        if source.row is None:
+class NodeHistoryPage(PartPage):
+    def get(self, request: HttpRequest) -> HttpResponse:
+        key = key_of(self.review.draft, self.row)
+        page = self.paginate(history.node_changes(self.flow, key))
+        return self.render(
+            "node_history",
+            title=_("History of %s") % str(key),
+            node=self.row,
+            page=page,
+            changes=_entries(page),
+        )
+
+
+def _entries(rows: Any) -> list[dict[str, Any]]:
+    return [
+        {"change": row.change, "row": row, "source": f"{CHANGE}:{row.pk}" if row.old else None}
+        for row in rows
+    ]
+
+
+def shown_plan(plan: editing.Plan) -> dict[str, Any]:
+    """What ``parts/left_out.html`` needs."""
+    if not plan.left_out:
+        return {}
+    names = [str(change.key or _("the flow's settings")) for change in plan.left_out]
+    return {
+        "left_out": names[:STRUCTURE_LISTED],
+        "more_left_out": len(names[STRUCTURE_LISTED:]),
+        "designers": whom_to_ask(Right.STRUCTURE, plan.flow.bot),
+    }
+
+
+class RestorePage(FlowPage, ConfirmPage[editing.Plan]):
+    template = "restore"
+
+    @cached_property
+    def at(self) -> str:
+        self.actor.require(Right.WORDING, self.flow.bot)
+        if self.parameter("at") in ("", DRAFT):
             raise FlowError(_("Choose what to restore on the history page."))
-        return source
+        return self.parameter("at")
+
+    @cached_property
+    def restored(self) -> str:
+        return _title(find_source(self.flow, self.at))
+
+    def preview(self) -> editing.Plan:
+        return editing.preview_restore(self.actor, self.flow_id, self.at)
+
+    def describe(self, preview: editing.Plan) -> dict[str, Any]:
+        return {
+            "title": _("Restore %s") % self.restored,
+            **shown_plan(preview),
+            **shown_problems(preview.new_problems),
+            **self.paged(preview.changes),
+        }
+
+    def confirm(self, previewed: str) -> HttpResponse | None:
+        if not editing.restore(self.actor, self.flow_id, self.at, previewed=previewed):
+            messages.info(self.request, _("Nothing was changed, as there is nothing to restore."))
+            return None
+        if Right.STRUCTURE in self.rights:
+            message = _("Restored %s. The draft that it replaced is in the history.")
+        else:
+            message = _("Restored the wording of %s. The draft that it replaced is in the history.")
+        messages.success(self.request, message % self.restored)
+        self.admin.log_change(self.request, self.flow, _("Restored %s.") % self.restored)
+        return self.back()

@@ -1,36 +1,27 @@
-"""Importing a file: the real import rolled back as a preview, and then confirmed."""
+"""Importing a file: choosing it, and confirming its preview."""
 
-from dataclasses import asdict, dataclass
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core import signing
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from ... import editing
-from ...core.changes.diff import changes
-from ...core.format.parts import Document, FlowDraft, Notes
+from ...access import Actor, Right
+from ...core.format.parts import FlowDraft, Notes
 from ...core.problems import FlowError, ProblemsError
 from ...core.reading import MAX_BYTES, Reading, read_text, read_upload
-from ...models import Flow, load_bots
-from ...models.primary import atomic
-from ..base import as_id, editor
+from ...models import Flow
+from ..base import as_id
 from ..forms.fields import like
 from ..forms.widgets import LargeText
-from .base import Page
+from .base import ConfirmPage
+from .history import shown_plan
 
 SALT = "flows_cms.import"
 LISTED = 100
-MISSING = (
-    "missing_tool",
-    "ambiguous_tool",
-    "invalid_tool",
-    "missing_handler",
-    "ambiguous_handler",
-    "unknown_bot",
-)
 
 
 class FilesInput(forms.FileInput):
@@ -60,9 +51,9 @@ class ImportForm(forms.Form):
     )
     bot = forms.ChoiceField(required=False, **like(Flow, "bot"))
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, actor: Actor, **options: Any) -> None:
         super().__init__(*args, **options)
-        bots = [(name, name) for name in load_bots()]
+        bots = [(name, name) for name in actor.bots(Right.STRUCTURE)]
         self.fields["bot"].choices = [("", _("(the flow's own, or the only one)")), *bots]  # type: ignore[attr-defined]
 
     def read(self) -> Reading:
@@ -78,31 +69,30 @@ class ImportForm(forms.Form):
         return read_upload({file.name: file.read() for file in files})
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Pending:
-    """What was previewed. The page carries it, so that any worker can confirm it."""
+class ImportPage(ConfirmPage[editing.Import]):
+    """The preview carries what was read, so that any worker can confirm it."""
 
-    document: Document
-    notes: list[Any]
-    slug: str
-    bot: str
-
-
-class ImportPage(Page):
-    needs = "wording"
+    template = "import_preview"
+    nothing_done = _("Nothing was imported.")
+    file: editing.FlowFile
+    reading: Reading | None = None
 
     def get(self, request: HttpRequest) -> HttpResponse:
-        flow = Flow.objects.filter(pk=as_id(self.parameter("flow"))).first()
-        return self._ask(ImportForm(initial={"slug": flow.slug} if flow else None))
+        if chosen := self.parameter("flow"):
+            initial = {"slug": self.actor.flow(as_id(chosen), Right.WORDING).slug}
+            return self._ask(ImportForm(actor=self.actor, initial=initial))
+        return self._ask(ImportForm(actor=self.actor))
 
     def post(self, request: HttpRequest) -> HttpResponse:
         if token := LargeText().value_from_datadict(request.POST, request.FILES, "pending"):
             try:
-                pending = Pending(**signing.loads(token, salt=SALT))
+                document, notes, slug, bot = signing.loads(token, salt=SALT)
             except signing.BadSignature:
                 raise FlowError(_("This preview has expired. Choose the file again.")) from None
-            return self._confirm(pending)
-        form = ImportForm(request.POST, request.FILES)
+            config, notes = FlowDraft.model_validate(document), Notes.from_json(notes)
+            self.file = editing.FlowFile(config=config, notes=notes, slug=slug, bot=bot)
+            return super().post(request)
+        form = ImportForm(request.POST, request.FILES, actor=self.actor)
         if form.is_valid():
             try:
                 return self._read(form)
@@ -114,70 +104,51 @@ class ImportPage(Page):
         return self._ask(form)
 
     def _ask(self, form: ImportForm) -> HttpResponse:
+        self.actor.require(Right.WORDING)
         return self.render("import", title=_("Import a flow"), form=form)
 
     def _read(self, form: ImportForm) -> HttpResponse:
-        reading = form.read()
+        self.reading = reading = form.read()
         if not (slug := form.cleaned_data["slug"] or editing.slug_for(reading.name)):
             form.add_error("slug", _("Pasted text has no file name, so give the flow a slug."))
             return self._ask(form)
-        pending = Pending(
-            document=reading.config.document(),
-            notes=reading.notes.as_json(),
-            slug=slug,
-            bot=form.cleaned_data["bot"],
-        )
-        return self._preview(pending, reading)
+        bot = form.cleaned_data["bot"]
+        self.file = editing.FlowFile(config=reading.config, notes=reading.notes, slug=slug, bot=bot)
+        self.starts_again = True
+        return self.show()
 
-    def _preview(self, pending: Pending, reading: Reading | None = None) -> HttpResponse:
-        with atomic(rollback=True):
-            revision = self._revision(pending)
-            imported = self._import(pending, allow_missing=True)
-        missing = [problem for problem in imported.problems if problem.code in MISSING]
-        others = [problem for problem in imported.problems if problem.code not in MISSING]
-        found = changes(imported.replaced, pending.document)
-        return self.render(
-            "import_preview",
-            title=_("Preview of the import"),
-            imported=imported,
-            pending=signing.dumps(asdict(pending), salt=SALT, compress=True),
-            revision=revision,
-            remarks=reading.remarks[:LISTED] if reading else (),
-            missing=[(p, reading and reading.locate(p.path)) for p in missing[:LISTED]],
-            others=[(p, reading and reading.locate(p.path)) for p in others[:LISTED]],
-            changes=[(change, None) for change in found[:LISTED]],
-            more_changes=len(found[LISTED:]),
-        )
+    def preview(self) -> editing.Import:
+        return editing.preview_import(self.actor, self.file)
 
-    def _confirm(self, pending: Pending) -> HttpResponse:
-        try:
-            with atomic():
-                if self._revision(pending) != self.parameter("revision"):
-                    raise FlowError(_("The flow has changed since the preview. Look again."))
-                flow = self._import(pending, allow_missing=bool(self.parameter("anyway"))).flow
-                self.admin.log_change(self.request, flow, str(_("Imported a file.")))
-        except ProblemsError:
-            messages.error(self.request, _("The bot lacks tools. Tick the box to import anyway."))
-        except FlowError as error:
-            self.refuse(error)
+    def describe(self, preview: editing.Import) -> dict[str, Any]:
+        file, reading, missing = self.file, self.reading, preview.missing
+        known = set(missing)
+        others = [problem for problem in preview.plan.verdict.problems if problem not in known]
+        # The lines are the file's, which a writer's import may follow only in part.
+        locate = reading.locate if reading and not preview.plan.left_out else lambda path: ""
+        pending = [file.config.document(), file.notes.as_json(), file.slug, file.bot]
+        return {
+            "title": _("Preview of the import"),
+            "imported": preview,
+            "pending": signing.dumps(pending, salt=SALT, compress=True),
+            "remarks": reading.remarks[:LISTED] if reading else (),
+            "missing": [(problem, locate(problem.path)) for problem in missing[:LISTED]],
+            "others": [(problem, locate(problem.path)) for problem in others[:LISTED]],
+            "more_missing": len(missing[LISTED:]),
+            "more_others": len(others[LISTED:]) + len(reading.remarks[LISTED:] if reading else ()),
+            **shown_plan(preview.plan),
+            **self.paged(preview.changes),
+        }
+
+    def confirm(self, previewed: str) -> HttpResponse | None:
+        anyway = bool(self.parameter("anyway"))
+        imported = editing.import_flow(
+            self.actor, self.file, previewed=previewed, replace=True, allow_missing=anyway
+        )
+        if imported.changes:
+            self.admin.log_change(self.request, imported.flow, str(_("Imported a file.")))
+            message = _("Imported as a draft. Callers get it once you publish.")
+            messages.success(self.request, message)
         else:
-            messages.success(
-                self.request, _("Imported as a draft. Callers get it once you publish.")
-            )
-            return HttpResponseRedirect(self.admin.url("flow_change", flow.pk))
-        return self._preview(pending)
-
-    def _revision(self, pending: Pending) -> str:
-        flow = Flow.objects.filter(slug=pending.slug).lock().first()
-        return str(flow.revision) if flow else ""
-
-    def _import(self, pending: Pending, *, allow_missing: bool) -> editing.Imported:
-        return editing.import_flow(
-            FlowDraft.model_validate(pending.document),
-            Notes.from_json(pending.notes),
-            slug=pending.slug,
-            bot=pending.bot,
-            editor=editor(self.request),
-            replace=Flow.objects.filter(slug=pending.slug).exists(),
-            allow_missing=allow_missing,
-        )
+            messages.info(self.request, _("Nothing was imported, as the draft is already so."))
+        return self.redirect("flow_change", imported.flow.pk)

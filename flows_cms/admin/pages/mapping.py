@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from ...core.format.parts import NodeKey
-from ...drafts.review import status
+from ...drafts.status import status
 from .. import map
 from ..outline import Outline
 from .base import FlowPage
@@ -15,7 +15,7 @@ class MapPage(FlowPage):
     def get(self, request: HttpRequest) -> HttpResponse:
         drawn = None
         if self.review.order and map.can_draw():
-            outline = Outline(self.review, self.places, status(self.flow, self.review))
+            outline = Outline(self.review, self.places, status(self.review))
             drawn = map.draw(outline, self._centre(self.parameter("node").strip()))
         return self.render("map", title=_("Map"), map=drawn, can_draw=map.can_draw())
 

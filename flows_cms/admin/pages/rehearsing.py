@@ -17,7 +17,7 @@ from ...core.problems import FlowError
 from ...core.rehearsal.conversation import Conversation
 from ...core.rehearsal.state import flatten
 from ...core.rehearsal.steps import RehearsalStep, replay, restarted
-from ..samples import sample_state
+from ...drafts.samples import sample_state
 from .history import SourcePage
 
 MAX_STEPS = 500

@@ -5,142 +5,126 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from ... import publishing
-from ...core.changes.diff import changes
-from ...core.problems import ProblemsError, errors
-from ...models import PRODUCTION, Version, load_bots
-from ...models.fields import validate_label
-from ..base import as_id
+from ...core.problems import errors
+from ...models import PRODUCTION, Version
+from ...publishing import Release, Withdrawal
 from ..forms.fields import Text
 from ..forms.widgets import Prose
-from ..places import Linked
-from .base import STAGING, FlowPage
-
-PROBLEMS_SHOWN = 100
+from ..places import Places, shown_verdict
+from .base import STAGING, ConfirmPage, FlowPage
 
 
-class NoteForm(forms.Form):
+class ReleaseForm(forms.Form):
     note = Text(
         label=gettext_lazy("Note"),
         strip=True,
         widget=Prose(),
         help_text=gettext_lazy("Why you are doing this, for the history. Optional."),
     )
+    override = Text(
+        label=gettext_lazy("Why the checks are wrong"),
+        strip=True,
+        help_text=gettext_lazy(
+            "Such as a report that was sent from a laptop. If they are right, calls will fail. "
+            "The history records this under your name."
+        ),
+    )
 
 
 class LabelPage(FlowPage):
-    needs = "publish"
-
     @cached_property
     def label(self) -> str:
-        label = self.parameter("label") or self.default_label
-        validate_label(label)
-        if not self.access.may_move(label):
-            raise PermissionDenied
-        return label
+        return self.parameter("label") or self.default_label
 
 
-class PublishPage(LabelPage):
+class PublishPage(LabelPage, ConfirmPage[Release]):
     """Shows what a label would change to: the draft or, with ``at``, a version."""
 
+    template = "publish"
+    nothing_done = gettext_lazy("Nothing was published.")
+
     @cached_property
-    def version(self) -> Version | None:
-        at = self.parameter("at")
-        return publishing.find_version(self.flow, at) if at else None
+    def form(self) -> ReleaseForm:
+        return ReleaseForm(self.request.POST or None)
 
-    def get(self, request: HttpRequest) -> HttpResponse:
-        return self._show(NoteForm())
+    def preview(self) -> Release:
+        at = self.parameter("at") or None
+        return publishing.preview_release(self.actor, self.flow_id, self.label, at=at)
 
-    def post(self, request: HttpRequest) -> HttpResponse:
-        label, form = self.label, NoteForm(request.POST)
-        if not form.is_valid():
-            return self._show(form)
-        try:
-            published = publishing.publish(
-                self.flow,
-                label,
-                at=self.version.number if self.version else None,
-                author=request.user.get_username(),
-                note=form.cleaned_data["note"],
-                reviewed=request.POST.get("reviewed", ""),
-            )
-        except publishing.ChangedSinceReview as error:
-            again = _("Nothing was published. Look at the differences again.")
-            messages.warning(request, f"{error} {again}")
-        except ProblemsError:
-            messages.error(request, _("Nothing was published, because of the errors below."))
-        else:
-            message = _("Version %(number)d is live on %(label)s. New calls use it from now on.")
-            messages.success(
-                request, message % {"number": published.version.number, "label": label}
-            )
-            return self.back()
-        self.flow.refresh_from_db()
-        return self._show(form)
-
-    def _show(self, form: NoteForm) -> HttpResponse:
-        label, version = self.label, self.version
-        live = publishing.live_version(self.flow, label)
-        if version is None:
-            bot, places = self.review.bot, self.places
-            digest, problems = self.review.draft.served.digest, self.review.problems_on(label)
-            found = self.review.changes_from(live)
-            linked = places.linked(problems[:PROBLEMS_SHOWN])
-        else:
-            # The draft is not read, so that nothing about it can slow a rollback down.
-            bot, places = load_bots([self.flow.bot])[self.flow.bot], None
-            digest, problems = version.digest, publishing.problems_of_move(version, bot, label)
-            found = changes(live.document() if live else None, version.document())
-            linked = [Linked(problem, None) for problem in problems[:PROBLEMS_SHOWN]]
-        labels = [PRODUCTION, STAGING, *bot.reports, *map(str, self.flow.labels.all())]
-        return self.render(
-            "publish",
-            title=self._title(live),
-            form=form,
-            label=label,
-            labels=[name for name in dict.fromkeys([*labels, label]) if self.access.may_move(name)],
-            version=version,
-            live=live,
-            unchanged=live is not None and live.digest == digest,
-            reviewed=publishing.review_token(digest, live),
-            problems=linked,
-            more_problems=len(problems) - len(linked),
-            blocked=bool(errors(problems)),
-            **self.paged(found, places),
+    def confirm(self, previewed: str) -> HttpResponse | None:
+        if not self.form.is_valid():
+            return None
+        published = publishing.release(
+            self.actor,
+            self.flow_id,
+            self.label,
+            at=self.parameter("at") or None,
+            previewed=previewed,
+            **self.form.cleaned_data,
         )
+        if not published.moved:
+            self._overtaken_by(published.version)
+            return None
+        message = _("Version %(number)d is live on %(label)s. New calls use it from now on.")
+        names = {"number": published.version.number, "label": self.label}
+        messages.success(self.request, message % names)
+        return self.back()
 
-    def _title(self, live: Version | None) -> str:
-        names: dict[str, Any] = {
+    def _overtaken_by(self, version: Version) -> None:
+        move = self.flow.moves.filter(label=self.label, version=version).first()
+        message = _("Nothing was published: %(who)s had already put this on %(label)s.")
+        text = message % {"who": (move and move.author) or _("somebody"), "label": self.label}
+        note = self.form.cleaned_data["note"]
+        if note and not (move and move.note == note):
+            text += " " + _("Your note was not recorded. It is still below.")
+        messages.warning(self.request, text)
+
+    def describe(self, preview: Release) -> dict[str, Any]:
+        site, draft = self.admin.admin_site, preview.draft
+        places = Places(site, preview.flow, draft.draft) if draft else None
+        labels = [PRODUCTION, STAGING, *preview.bot.reports, *map(str, preview.flow.labels.all())]
+        self.form.fields["override"].widget.attrs["required"] = True
+        report = preview.bot.report_for(self.label)
+        return {
+            "title": self._title(preview),
+            "release": preview,
+            "flow": preview.flow,
+            "form": self.form,
             "label": self.label,
-            "number": self.version and self.version.number,
+            "labels": list(filter(self.may_move, dict.fromkeys([*labels, self.label]))),
+            "borrows_report": report is not None and report.label != self.label,
+            "has_errors": bool(errors(preview.verdict.problems)),
+            "may_override": preview.goes_back and preview.moves and bool(preview.blocking),
+            **shown_verdict(preview.verdict, places),
+            **self.paged(preview.changes, places, lambda c: {"by": preview.authors.get(c.key)}),
         }
-        if self.version is None:
+
+    def _title(self, release: Release) -> str:
+        names = {"label": self.label, "number": release.version.number}
+        if release.draft:
             return _("Publish to %(label)s") % names
-        is_older = live and self.version.number < live.number
-        if is_older and self.version.moves.filter(label=self.label).exists():
+        if release.goes_back and release.live and release.version.number < release.live.number:
             return _("Roll %(label)s back to version %(number)d") % names
         return _("Promote version %(number)d to %(label)s") % names
 
 
-class UnpublishPage(LabelPage):
-    def get(self, request: HttpRequest) -> HttpResponse:
-        live = publishing.find_version(self.flow, self.label)
-        title = _("Unpublish from %s") % self.label
-        return self.render("unpublish", title=title, label=self.label, live=live)
+class UnpublishPage(LabelPage, ConfirmPage[Withdrawal]):
+    template = "unpublish"
+    nothing_done = gettext_lazy("Nothing was unpublished.")
 
-    def post(self, request: HttpRequest) -> HttpResponse:
-        reviewed = as_id(self.parameter("reviewed"))
-        try:
-            publishing.unpublish(
-                self.flow, self.label, author=request.user.get_username(), reviewed=reviewed
-            )
-        except publishing.ChangedSinceReview as error:
-            messages.warning(request, f"{error} {_('Nothing was unpublished.')}")
-            return self.get(request)
-        messages.success(request, _("The flow is no longer live on %s.") % self.label)
+    def preview(self) -> Withdrawal:
+        return publishing.preview_withdrawal(self.actor, self.flow_id, self.label)
+
+    def describe(self, preview: Withdrawal) -> dict[str, Any]:
+        title = _("Unpublish from %s") % self.label
+        return {"title": title, "label": self.label, "live": preview.live}
+
+    def confirm(self, previewed: str) -> HttpResponse:
+        publishing.withdraw(self.actor, self.flow_id, self.label, previewed=previewed)
+        messages.success(self.request, _("The flow is no longer live on %s.") % self.label)
         return self.back()

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from ...exporting import FORMATS, export
+from ...drafts.exporting import FORMATS, export
 from ...models import Flow
 from ..base import FlowCommand
 from ..files import write_files

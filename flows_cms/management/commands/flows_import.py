@@ -9,7 +9,8 @@ from ...core.problems import FlowError, FlowProblem, ProblemsError
 from ...core.reading import Reading, flow_files, read_file
 from ...models import PRODUCTION
 from ...models.primary import atomic
-from ..base import AUTHOR, FlowCommand, problem_line
+from ...operations import locked
+from ..base import ACTOR, FlowCommand, problem_line
 
 
 class Command(FlowCommand):
@@ -33,8 +34,7 @@ class Command(FlowCommand):
         self.failures: list[str] = []
         self.several_folders = len({path.parent for path in paths}) > 1
         readings = self._read(paths, options)
-        with atomic(rollback=options["dry_run"]):
-            # In one order, so that two imports cannot wait on each other's locks.
+        with atomic(rollback=options["dry_run"]), locked(slug__in=list(readings)):
             done = [self._import(slug, *readings[slug], options) for slug in sorted(readings)]
             self._progress("")
             if self.failures:
@@ -61,25 +61,31 @@ class Command(FlowCommand):
 
     def _import(self, slug: str, path: Path, reading: Reading, options: dict[str, Any]) -> str:
         self._progress(f"Saving {slug} ({len(reading.config.nodes):,} nodes)")
-        problems: list[FlowProblem] = []
+        file = editing.FlowFile(
+            config=reading.config, notes=reading.notes, slug=slug, bot=options["bot"]
+        )
         try:
             imported = editing.import_flow(
-                reading.config,
-                reading.notes,
-                slug=slug,
-                bot=options["bot"],
-                editor=editing.Editor(AUTHOR, structure=True),
+                ACTOR,
+                file,
+                previewed=None,
                 replace=options["replace"],
                 allow_missing=options["allow_missing_handlers"],
             )
-            verb = "created" if imported.replaced is None else "replaced"
-            line = f"{slug}: draft {verb if imported.changed else 'unchanged'}"
-            problems = imported.problems
-            if (label := options["publish"]) is not None:
+            verb = (
+                "created" if imported.creates else "replaced" if imported.changes else "unchanged"
+            )
+            line = f"{slug}: draft {verb}"
+            if (label := options["publish"]) is None:
+                problems, unchecked = (
+                    imported.plan.verdict.problems,
+                    imported.plan.verdict.unchecked,
+                )
+            else:
                 self._progress(f"Publishing {slug}")
-                published = publishing.publish(imported.flow, label, author=AUTHOR)
+                published = publishing.release(ACTOR, imported.flow.pk, label, previewed=None)
                 line += f", version {published.version.number} is live on {label}"
-                problems = published.warnings
+                problems, unchecked = published.warnings, published.unchecked
         except ProblemsError as error:
             self.failures += (self._line(path, reading, problem) for problem in error.problems)
             return ""
@@ -91,6 +97,7 @@ class Command(FlowCommand):
             self.remark(self._from(path, remark))
         for problem in problems:
             self.remark(self._line(path, reading, problem))
+        self.remark_on(slug, (), unchecked)
         return f"{line}."
 
     def _line(self, path: Path, reading: Reading, problem: FlowProblem) -> str:

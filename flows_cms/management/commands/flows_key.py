@@ -2,8 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from ...keys import issue_key, revoke_keys
 from ...models import ApiKey, load_bots
-from ..base import FlowCommand
+from ..base import ACTOR, FlowCommand
 
 
 class Command(FlowCommand):
@@ -31,12 +32,12 @@ class Command(FlowCommand):
 
     def _create(self, key: ApiKey) -> None:
         known = load_bots()
-        self.stdout.write(key.issue())
+        self.stdout.write(issue_key(ACTOR, key))
         if key.bot not in known:
             self.remark(f"'{key.bot}' is a new bot. It has to report its tools before you publish.")
 
     def _revoke(self, name: str) -> None:
-        if not ApiKey.objects.filter(name=name).revoke():
+        if not revoke_keys(ACTOR, ApiKey.objects.filter(name=name).values_list("pk", flat=True)):
             raise CommandError(f"There is no key called '{name}' in use.")
         self.stdout.write(f"Revoked '{name}'.")
 

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from ...models import PRODUCTION
-from ...publishing import unpublish
-from ..base import AUTHOR, FlowCommand
+from ...publishing import withdraw
+from ..base import ACTOR, FlowCommand
 
 
 class Command(FlowCommand):
@@ -15,5 +15,5 @@ class Command(FlowCommand):
         parser.add_argument("--label", default=PRODUCTION, help=f"default: {PRODUCTION}")
 
     def handle(self, *args: Any, slug: str, label: str, **options: Any) -> None:
-        version = unpublish(self.flow(slug), label, author=AUTHOR)
+        version = withdraw(ACTOR, self.flow(slug).pk, label, previewed=None)
         self.stdout.write(f"{slug}: version {version.number} is no longer live on {label}.")

@@ -18,11 +18,10 @@ class Command(FlowCommand):
 
     def handle(self, *args: Any, slugs: list[str], strict: bool, **options: Any) -> None:
         flows = [self.flow(slug) for slug in slugs] or list(Flow.objects.all())
-        found = [
-            (flow.slug, problem)
-            for flow, review in fresh_reviews(dict.fromkeys(flows))
-            for problem in review.problems
-        ]
+        verdicts = {each.flow.slug: each.verdict for each in fresh_reviews(dict.fromkeys(flows))}
+        found = [(slug, problem) for slug in verdicts for problem in verdicts[slug].problems]
+        for slug, verdict in verdicts.items():
+            self.remark_on(slug, (), verdict.unchecked)
         if options["json"]:
             listed = [{"flow": slug} | problem.as_json() for slug, problem in found]
             self.stdout.write(json.dumps(listed, indent=2))

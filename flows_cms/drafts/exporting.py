@@ -1,9 +1,9 @@
 """A draft or a version as the text of a file."""
 
-from .core.format.parts import NO_NOTES
-from .core.writing import to_json, to_yaml
-from .models import Flow
-from .publishing import find_version
+from ..core.format.parts import NO_NOTES
+from ..core.writing import to_json, to_yaml
+from ..models import Flow
+from .sources import find_version
 
 FORMATS = {"yaml": "application/yaml", "json": "application/json"}
 

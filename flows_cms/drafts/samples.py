@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..core.rehearsal.state import assign
+from ..core.rehearsal.state import assign, flatten
 from ..models import Flow
-from .forms.fields import read_mapping
+from ..models.serializer import read_mapping
 
 
 def sample_state(flow: Flow) -> dict[str, Any]:
@@ -12,3 +12,7 @@ def sample_state(flow: Flow) -> dict[str, Any]:
     for key, value in read_mapping(flow.sample_values).items():
         assign(state, key, value)
     return state
+
+
+def sample_keys(flow: Flow) -> list[str]:
+    return list(flatten(sample_state(flow)))

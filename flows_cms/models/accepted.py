@@ -1,0 +1,27 @@
+"""Warnings that somebody has looked at and found to be as intended."""
+
+from hashlib import sha256
+
+from django.db import models
+
+from ..core.problems import FlowProblem
+from .flow import Flow
+from .releases import Authored
+
+
+def warning_digest(problem: FlowProblem) -> str:
+    """A warning that says anything else is another warning."""
+    return sha256(repr((problem.code, problem.node, problem.message)).encode()).hexdigest()
+
+
+class AcceptedWarning(Authored):
+    flow = models.ForeignKey(Flow, models.CASCADE, related_name="accepted", db_index=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta(Authored.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["flow", "digest"], name="flows_cms_accepted_warning")
+        ]
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,0 +1,130 @@
+"""Moving and removing labels, on the record."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from ..access import Actor, Right
+from ..core.problems import FlowError, FlowProblem, ProblemsError
+from ..drafts.sources import find_version
+from ..models import Flow, Label, LabelMove, Version
+from ..models.fields import validate_label, validate_text
+from ..models.primary import on_commit
+from ..operations import confirm, locked, seal
+from ..signals import label_moved
+from .planning import preview_release
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Published:
+    version: Version
+    moved: bool
+    """False if the label was there already, in which case nothing was recorded."""
+
+    warnings: list[FlowProblem]
+    """What did not stop it. On a rollback that can include errors."""
+
+    unchecked: str
+
+
+def release(
+    actor: Actor,
+    flow_id: int,
+    label: str,
+    *,
+    previewed: str | None,
+    at: str | int | None = None,
+    note: str = "",
+    strict: bool = False,
+    override: str = "",
+) -> Published:
+    """Point a label at the draft or, with ``at``, at an existing version.
+
+    Raises ``ProblemsError`` if the bot could not run it. On a rollback, ``override`` is a reason
+    for going past that.
+    """
+    validate_text([note, override])
+    with locked(pk=flow_id):
+        plan = preview_release(actor, flow_id, label, at=at, afresh=True)
+        if plan.moves:
+            confirm(plan, previewed)
+        if override and not plan.goes_back:
+            raise FlowError(_("Only a rollback can go past the checks."))
+        blocking = plan.verdict.problems if strict else plan.blocking
+        if blocking and not override.strip():
+            raise ProblemsError(blocking)
+        version = plan.version
+        if version.pk is None:
+            version.author, version.note = actor.name, note
+            version = _frozen(version, plan.live)
+        if plan.moves:
+            why = {"note": note, "override": override if blocking else ""}
+            _move(actor, plan.flow, label, plan.live, version, **why)
+    found = plan.verdict
+    return Published(
+        version=version, moved=plan.moves, warnings=found.problems, unchecked=found.unchecked
+    )
+
+
+class Withdrawal(NamedTuple):
+    flow: Flow
+    label: str
+    live: Version
+
+    @property
+    def token(self) -> str:
+        return seal(self.flow.slug, self.label, self.live.number)
+
+
+def preview_withdrawal(actor: Actor, flow_id: int, label: str) -> Withdrawal:
+    validate_label(label)
+    flow = actor.flow(flow_id, Right.to_move(label))
+    return Withdrawal(flow, label, find_version(flow, label))
+
+
+def withdraw(actor: Actor, flow_id: int, label: str, *, previewed: str | None) -> Version:
+    """Remove a label, and return the version that it pointed at."""
+    with locked(pk=flow_id):
+        plan = preview_withdrawal(actor, flow_id, label)
+        confirm(plan, previewed)
+        _move(actor, plan.flow, label, plan.live, None)
+    return plan.live
+
+
+def _frozen(candidate: Version, live: Version | None) -> Version:
+    """The candidate, saved under the next number, unless a version in use already holds it."""
+    versions = candidate.flow.versions.defer("body")
+    latest = versions.first()
+    for known in (live, latest, *versions.filter(labels__isnull=False)):
+        if known and known.digest == candidate.digest:
+            return known
+    candidate.number = latest.number + 1 if latest else 1
+    candidate.save()
+    return candidate
+
+
+def _move(
+    actor: Actor,
+    flow: Flow,
+    label: str,
+    previous: Version | None,
+    version: Version | None,
+    **why: str,
+) -> None:
+    pointer = flow.labels.filter(name=label)
+    if version is None:
+        pointer.delete()
+    elif not pointer.update(version=version):
+        Label.objects.create(flow=flow, name=label, version=version)
+    move = {
+        "flow": flow,
+        "label": label,
+        "previous": previous,
+        "version": version,
+        "author": actor.name,
+    }
+    LabelMove.objects.create(**why, **move)
+    # The move has been committed by then, so a failing receiver must not make it look undone.
+    on_commit(partial(label_moved.send_robust, sender=Flow, **move))

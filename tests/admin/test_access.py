@@ -1,0 +1,331 @@
+"""Every URL and every operation, for every permission and for every role on one bot."""
+
+import json
+from contextlib import suppress
+
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import Group, User
+from django.db import connection
+from django.urls import resolve
+
+from flows_cms import editing, keys, publishing, roles
+from flows_cms.access import ROLES, Actor, NotAllowed, NotFound
+from flows_cms.core import FlowConfig, FlowError
+from flows_cms.core.changes.search import Search
+from flows_cms.core.format.parts import NO_NOTES
+from flows_cms.drafts.review import review
+from flows_cms.models import ApiKey, Flow, Function, Message, Node, Subflow
+from flows_cms.models.accepted import warning_digest
+from flows_cms.models.validation import Edit
+from flows_cms.publishing import publish
+
+from .. import bots
+from ..drafts import DESIGNER, exported, report, rolled_back, saying, store
+from .staff import Staff, everything_stored, url
+
+VIEW, WORDING, STRUCTURE = "view_flow", "edit_wording", "edit_structure"
+STAGING, PRODUCTION, KEYS, PEOPLE = (
+    "publish_flow",
+    "publish_production",
+    "manage_keys",
+    "change_user",
+)
+HELD = {
+    VIEW: {VIEW},
+    WORDING: {VIEW, WORDING},
+    STRUCTURE: {VIEW, WORDING, STRUCTURE},
+    STAGING: {VIEW, STAGING},
+    PRODUCTION: {VIEW, PRODUCTION},
+    KEYS: {KEYS},
+    "view_user": set(),
+    **{role: set(map(str, rights)) for role, rights in ROLES.items()},
+}
+SECRETS = ("rivalbot", "rivalflow", "Rival words", "rita")
+
+
+@pytest.fixture
+def site(flow, settings):
+    """The flow "orders" with something of everything, and a second team with a copy of it."""
+    settings.FLOWS_CMS = {"BOTS": {"shop": bots.SETTINGS, "rivalbot": bots.SETTINGS}}
+    rival = store(exported(flow), "rivalflow", bot="rivalbot").flow
+    for each, words in ((flow, "Our words for the caller"), (rival, "Rival words for the caller")):
+        publish(each)
+        publish(each, "staging")
+        document = exported(each)
+        document["nodes"]["spare"] = saying(words)["nodes"]["only"]
+        store(document, each.slug, bot=each.bot)
+    report("production")
+    ApiKey(name="phone", bot="shop").issue()
+    staff("designer", "rita", "rivalbot")
+    return flow, rival
+
+
+def staff(grant, name="sam", bot="shop"):
+    person = Staff(name, grant)
+    if grant in ROLES:
+        User.objects.get(username=name).user_permissions.add(roles.role_permission(grant, bot))
+    return person
+
+
+def warning_of(flow):
+    return next(warning_digest(p) for p in review(flow).problems if p.code == "unreachable_node")
+
+
+def doors_of(flow):
+    """Each URL about one flow, with the rights that open it for a GET and for a POST."""
+    node, subflow = flow.nodes.get(name="spare").pk, flow.subflows.get().pk
+    accepts = {WORDING, STAGING, PRODUCTION}
+    reading = ("map", "history", "version", "compare", "export")
+    return {
+        **{url(f"flow_{name}", flow.pk): ({VIEW}, None) for name in reading},
+        url("flow_edit", flow.pk, kept=flow.kept_drafts.get().pk): ({VIEW}, None),
+        url("flow_change", flow.pk): ({VIEW}, {WORDING}),
+        url("flow_rehearse", flow.pk): ({VIEW}, {VIEW}),
+        url("flow_find", flow=flow.pk, q="caller"): ({VIEW}, {WORDING}),
+        url("flow_import", flow=flow.pk): ({WORDING}, None),
+        url("flow_restore", flow.pk, at=1): ({WORDING}, {WORDING}),
+        url("flow_accept", flow.pk, warning=warning_of(flow)): (accepts, accepts),
+        url("node_change", node): ({VIEW}, {WORDING}),
+        url("node_history", node): ({VIEW}, None),
+        url("node_duplicate", node): (None, {STRUCTURE}),
+        url("node_quick_add", flow=flow.pk): (None, {STRUCTURE}),
+        url("subflow_change", subflow): ({VIEW}, {STRUCTURE}),
+        url("subflow_history", subflow): ({VIEW}, None),
+        url("bot", flow.bot): ({VIEW, KEYS}, None),
+        url("bot_people", flow.bot): ({PEOPLE}, {PEOPLE}),
+        **dict.fromkeys(
+            [
+                url("flow_duplicate", flow.pk),
+                url("flow_delete", flow.pk),
+                url("node_add", flow=flow.pk),
+                url("node_delete", node),
+                url("subflow_add", flow=flow.pk),
+                url("subflow_delete", subflow),
+            ],
+            ({STRUCTURE}, {STRUCTURE}),
+        ),
+        **{
+            url(name, flow.pk, label=label): ({right}, {right})
+            for name in ("flow_publish", "flow_unpublish")
+            for label, right in (("staging", STAGING), ("production", PRODUCTION))
+        },
+    }
+
+
+def other_doors():
+    key = ApiKey.objects.get().pk
+    lists = ("flow_changelist", "node_changelist", "subflow_changelist")
+    return {
+        **{url(name): ({VIEW}, None) for name in lists},
+        url("flow_changelist", q="r", status="changed"): ({VIEW}, None),
+        url("flow_find", q="words for the", replacement="x", preview=1): ({VIEW}, {WORDING}),
+        url("flow_add"): ({STRUCTURE}, {STRUCTURE}),
+        url("flow_import"): ({WORDING}, {WORDING}),
+        url("report_changelist"): ({VIEW, KEYS}, None),
+        url("bot_forget", "shop", label="production"): ({KEYS}, {KEYS}),
+        url("apikey_changelist"): ({KEYS}, None),
+        url("apikey_add"): ({KEYS}, {KEYS}),
+        url("apikey_change", key): ({KEYS}, None),
+        url("apikey_history", key): ({KEYS}, None),
+        url("apikey_delete", key): ({KEYS}, {KEYS}),
+    }
+
+
+def knock(person, doors):
+    for path, rights in doors.items():
+        for method, opening in zip(("get", "post"), rights, strict=True):
+            if opening is not None:
+                with rolled_back():
+                    yield method, path, opening, getattr(person.client, method)(path, follow=True)
+
+
+def test_the_walk_covers_every_url(site):
+    walked = {
+        resolve(path.partition("?")[0]).url_name for path in doors_of(site[0]) | other_doors()
+    }
+    admins = (admin.site.get_model_admin(model) for model in admin.site._registry)
+    names = {pattern.name or "" for each in admins for pattern in each.get_urls()}
+    assert walked == {name for name in names if name.startswith("flows_cms_")}
+
+
+@pytest.mark.parametrize("grant", HELD)
+def test_a_grant_opens_exactly_its_pages_and_a_refusal_says_whom_to_ask(site, grant):
+    person = staff(grant)
+    for method, path, opening, response in knock(person, doors_of(site[0]) | other_doors()):
+        text = response.content.decode()
+        assert (response.status_code == 200) == bool(opening & HELD[grant]), (method, path)
+        if response.status_code != 200:
+            assert response.status_code in (403, 404)
+            assert "ask " in text.lower(), (method, path)
+        if grant in ROLES:
+            assert not [secret for secret in SECRETS if secret in text], (method, path)
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_another_bots_flow_is_answered_as_one_that_does_not_exist(site, role):
+    for method, path, _opening, response in knock(staff(role), doors_of(site[1])):
+        text = response.content.decode().partition('id="content-start"')[2]
+        assert response.status_code == 404, (method, path)
+        assert not [secret for secret in SECRETS if secret in text], (method, path)
+
+
+@pytest.mark.parametrize("grant", [grant for grant in HELD if HELD[grant]])
+def test_no_link_leads_to_a_refusal(site, grant):
+    person, flow = staff(grant), site[0]
+    starts = [url("report_changelist"), url("bot", "shop")]
+    if VIEW in HELD[grant]:
+        starts += [url("flow_changelist"), url("flow_change", flow.pk)]
+        starts += [url("flow_history", flow.pk, tab=tab) for tab in ("versions", "kept")]
+        starts += [
+            url(f"node_{name}", flow.nodes.get(name="spare").pk) for name in ("change", "history")
+        ]
+    links = {link for start in starts for link in person.open(start).links}
+    for link in sorted(link for link in links if link and link.startswith("/admin/flows_cms/")):
+        response = person.client.get(link, follow=True)
+        assert response.status_code == 200, link
+        assert b'<li class="error">' not in response.content, link
+
+
+def save(actor, flow, change):
+    node = Node.objects.get(flow=flow, name="sorry")
+    editing.save_edit(actor, node, Edit(saved=change(node)))
+
+
+def reworded(node):
+    return [Message(node=node, content="More")]
+
+
+def retargeted(node):
+    function = node.functions.get()
+    function.target = node
+    return [function]
+
+
+def renamed(node):
+    node.name = "renamed"
+    return []
+
+
+def a_file(flow, slug):
+    document = exported(flow)
+    document["nodes"]["sorry"]["task_messages"] = []
+    config = FlowConfig.model_validate(document)
+    return editing.FlowFile(config=config, notes=NO_NOTES, slug=slug, bot=flow.bot)
+
+
+def operations(flow):
+    spare, unseen = flow.nodes.get(name="spare"), {"previewed": None}
+    flows, search = Flow.objects.filter(pk=flow.pk), Search("caller")
+    dead = editing.duplicate_flow(DESIGNER, flow.pk, f"{flow.slug}_dead")
+    step = editing.replace(DESIGNER, flows, Search("Greet"), "Welcome", **unseen)
+    warning, key = warning_of(flow), ApiKey.objects.get().pk
+    return [
+        ({WORDING}, lambda a: save(a, flow, reworded)),
+        ({STRUCTURE}, lambda a: save(a, flow, retargeted)),
+        ({STRUCTURE}, lambda a: save(a, flow, renamed)),
+        ({WORDING}, lambda a: editing.restore(a, flow.pk, 1, **unseen)),
+        ({WORDING}, lambda a: editing.replace(a, flows, search, "guest", **unseen)),
+        ({WORDING}, lambda a: editing.undo(a, step)),
+        (
+            {WORDING},
+            lambda a: editing.import_flow(a, a_file(flow, flow.slug), replace=True, **unseen),
+        ),
+        ({STRUCTURE}, lambda a: editing.import_flow(a, a_file(flow, "new"), **unseen)),
+        ({STRUCTURE}, lambda a: editing.create_flow(a, Flow(slug="new", bot=flow.bot))),
+        ({STRUCTURE}, lambda a: editing.duplicate_flow(a, flow.pk, "new")),
+        ({STRUCTURE}, lambda a: editing.duplicate_node(a, spare)),
+        ({STRUCTURE}, lambda a: editing.delete_part(a, spare, **unseen)),
+        ({STRUCTURE}, lambda a: editing.delete_flows(a, [dead.pk], **unseen)),
+        (
+            {WORDING, STAGING, PRODUCTION},
+            lambda a: editing.set_accepted(a, flow.pk, warning, accepted=True),
+        ),
+        ({STAGING}, lambda a: publishing.release(a, flow.pk, "staging", **unseen)),
+        ({PRODUCTION}, lambda a: publishing.release(a, flow.pk, "production", **unseen)),
+        ({STAGING}, lambda a: publishing.withdraw(a, flow.pk, "staging", **unseen)),
+        ({PRODUCTION}, lambda a: publishing.withdraw(a, flow.pk, "production", **unseen)),
+        ({KEYS}, lambda a: keys.issue_key(a, ApiKey(name="new", bot=flow.bot))),
+        ({KEYS}, lambda a: keys.revoke_keys(a, [key])),
+        ({KEYS}, lambda a: keys.forget_report(a, "shop", "production", **unseen)),
+        ({PEOPLE}, lambda a: roles.set_role(a, Group.objects.first(), "writer", "shop", held=True)),
+    ]
+
+
+def all_rows():
+    with connection.cursor() as cursor:
+        for table in connection.introspection.django_table_names():
+            if table.startswith(("flows_cms", "auth_group")):
+                cursor.execute(f"SELECT * FROM {table} ORDER BY id")
+                yield cursor.fetchall()
+
+
+def test_each_operation_checks_its_actor(site):
+    for grant in HELD:
+        staff(grant, grant)
+    actors = {grant: Actor.of(User.objects.get(username=grant)) for grant in HELD}
+    for flow in site:
+        listed, before = operations(flow), list(all_rows())
+        for grant, actor in actors.items():
+            held = HELD[grant] if flow.bot == "shop" or grant not in ROLES else set()
+            for number, (needed, operation) in enumerate(listed):
+                with rolled_back():
+                    with suppress(*(() if needed & held else [FlowError])):
+                        operation(actor)
+                    wrote = list(all_rows()) != before
+                assert wrote == bool(needed & held), (flow.slug, grant, number)
+
+
+def test_a_save_cannot_reach_rows_outside_its_page(site):
+    flow, rival = site
+    before = everything_stored()
+    for row in (
+        Message.objects.filter(node__flow=rival).first(),
+        Message(node=rival.nodes.get(name="sorry"), content="Planted"),
+        Function.objects.get(node__flow=flow, name="place_order"),
+    ):
+        with pytest.raises(NotFound):
+            save(DESIGNER, flow, lambda node, row=row: [row])
+    assert everything_stored() == before
+
+
+def test_one_teams_replacement_leaves_the_others_drafts(site):
+    flow, rival = site
+    theirs = exported(rival)
+    staff("writer").open(url("flow_find", q="caller", replacement="guest", preview=1)).submit()
+    assert "caller" not in json.dumps(exported(flow))
+    assert exported(rival) == theirs
+
+
+def test_a_flow_cannot_be_moved_or_imported_into_a_hidden_bot(site):
+    staff("designer")
+    actor = Actor.of(User.objects.get(username="sam"))
+    store(saying("Hi"), "mine", actor=actor)
+    with pytest.raises(NotAllowed):
+        store(saying("Hi"), "mine", actor=actor, bot="rivalbot")
+    with pytest.raises(FlowError, match="already a flow with this slug"):
+        store(saying("Hi"), "rivalflow", actor=actor)
+
+
+def test_a_refusal_names_those_who_may(site):
+    staff("publisher", "pat")
+    response = staff("writer").client.get(url("flow_publish", site[0].pk))
+    assert "You may not publish to production. Ask pat." in response.content.decode()
+
+
+def test_a_role_is_given_to_a_group_and_taken_back_on_the_bots_page(ada, site):
+    sam, team = staff("view_user"), Group.objects.create(name="Shop team")
+    team.user_set.add(User.objects.get(username="sam"))
+    change = {"holder": f"group:{team.pk}", "role": "viewer"}
+    page = ada.open(url("bot_people", "shop")).submit(change)
+    assert "Group: Shop team Viewer" in page.text
+    assert "1 flow" in sam.open(url("flow_changelist")).text
+    page.submit(change, remove="yes")
+    assert sam.client.get(url("flow_changelist")).status_code == 403
+
+
+def test_text_typed_before_a_role_was_taken_away_is_handed_back(site):
+    page = staff("designer").open(url("subflow_change", Subflow.objects.get(flow=site[0]).pk))
+    User.objects.get(username="sam").user_permissions.set([roles.role_permission("viewer", "shop")])
+    response = page.client.post(page.url, page.fields | {"name": "typed_with_care"})
+    assert (response.status_code, b"typed_with_care" in response.content) == (403, True)
