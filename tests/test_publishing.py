@@ -118,8 +118,7 @@ def test_an_override_takes_a_rollback_past_the_checks_on_the_record(flow):
     report("production", without=["place_order"])
     assert refused(flow, at=1, override=" ") == {"missing_tool"}
     reword(flow, "Third")
-    with pytest.raises(FlowError, match="Only a rollback"):
-        publish(flow, override="Trust me")
+    assert refused(flow, override="Not a rollback") == {"missing_tool"}
     assert publish(flow, at=1, override="A laptop reported").moved
     assert flow.moves.first().override == "A laptop reported"
 

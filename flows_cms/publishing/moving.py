@@ -4,17 +4,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
 from ..access import Actor, Right
-from ..core.problems import FlowError, FlowProblem, ProblemsError
+from ..core.problems import FlowProblem, ProblemsError
 from ..drafts.sources import find_version
 from ..models import Flow, Label, LabelMove, Version
 from ..models.fields import validate_label, validate_text
 from ..models.primary import on_commit
 from ..operations import confirm, locked, seal
 from ..signals import label_moved
-from .planning import preview_release
+from .gates import Held, holds_on
+from .planning import Release, preview_release
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,30 +41,37 @@ def release(
 ) -> Published:
     """Point a label at the draft or, with ``at``, at an existing version.
 
-    Raises ``ProblemsError`` if the bot could not run it. On a rollback, ``override`` is a reason
-    for going past that.
+    Raises ``ProblemsError`` if the bot could not run it, and ``Held`` if a gate is shut.
+    ``override`` is a reason for going past the checks on a rollback, or a gate that allows it.
     """
     validate_text([note, override])
     with locked(pk=flow_id):
         plan = preview_release(actor, flow_id, label, at=at, afresh=True)
         if plan.moves:
             confirm(plan, previewed)
-        if override and not plan.goes_back:
-            raise FlowError(_("Only a rollback can go past the checks."))
-        blocking = plan.verdict.problems if strict else plan.blocking
-        if blocking and not override.strip():
-            raise ProblemsError(blocking)
+        overridden = _pass(plan, strict=strict, overriding=bool(override.strip()))
         version = plan.version
         if version.pk is None:
             version.author, version.note = actor.name, note
             version = _frozen(version, plan.live)
         if plan.moves:
-            why = {"note": note, "override": override if blocking else ""}
+            why = {"note": note, "override": override if overridden else ""}
             _move(actor, plan.flow, label, plan.live, version, **why)
     found = plan.verdict
     return Published(
         version=version, moved=plan.moves, warnings=found.problems, unchecked=found.unchecked
     )
+
+
+def _pass(plan: Release, *, strict: bool, overriding: bool) -> bool:
+    """Raise unless the release may go ahead. True if it took the override to allow it."""
+    blocking = plan.verdict.problems if strict else plan.blocking
+    if blocking and not (overriding and plan.goes_back):
+        raise ProblemsError(blocking)
+    holds = holds_on(plan)
+    if shut := [hold for hold in holds if not (overriding and hold.overridable)]:
+        raise Held(shut)
+    return bool(blocking or holds)
 
 
 class Withdrawal(NamedTuple):

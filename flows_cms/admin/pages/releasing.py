@@ -13,6 +13,7 @@ from ... import publishing
 from ...core.problems import errors
 from ...models import PRODUCTION, Version
 from ...publishing import Release, Withdrawal
+from ...publishing.gates import holds_on
 from ..forms.fields import Text
 from ..forms.widgets import Prose
 from ..places import Places, shown_verdict
@@ -27,11 +28,11 @@ class ReleaseForm(forms.Form):
         help_text=gettext_lazy("Why you are doing this, for the history. Optional."),
     )
     override = Text(
-        label=gettext_lazy("Why the checks are wrong"),
+        label=gettext_lazy("Why this should go live all the same"),
         strip=True,
         help_text=gettext_lazy(
-            "Such as a report that was sent from a laptop. If they are right, calls will fail. "
-            "The history records this under your name."
+            "If the checks are right, calls will go wrong. The history records this under your "
+            "name."
         ),
     )
 
@@ -89,6 +90,9 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
         places = Places(site, preview.flow, draft.draft) if draft else None
         labels = [PRODUCTION, STAGING, *preview.bot.reports, *map(str, preview.flow.labels.all())]
         self.form.fields["override"].widget.attrs["required"] = True
+        holds = [] if preview.blocking else holds_on(preview)
+        shut = bool(preview.blocking or holds)
+        overridable = preview.goes_back or (bool(holds) and all(h.overridable for h in holds))
         report = preview.bot.report_for(self.label)
         return {
             "title": self._title(preview),
@@ -99,7 +103,9 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
             "labels": list(filter(self.may_move, dict.fromkeys([*labels, self.label]))),
             "borrows_report": report is not None and report.label != self.label,
             "has_errors": bool(errors(preview.verdict.problems)),
-            "may_override": preview.goes_back and preview.moves and bool(preview.blocking),
+            "holds": holds,
+            "shut": shut,
+            "may_override": shut and overridable and preview.moves,
             **shown_verdict(preview.verdict, places),
             **self.paged(preview.changes, places, lambda c: {"by": preview.authors.get(c.key)}),
         }
