@@ -10,7 +10,7 @@ from .deleting import (
     preview_delete_flows,
     preview_delete_part,
 )
-from .importing import FlowFile, Import, import_flow, preview_import, slug_for
+from .importing import FlowFile, Import, import_flow, preview_import, refusal_problems, slug_for
 from .plans import Plan
 from .replacing import Match, Replacement, find, preview_replace, replace
 from .restoring import preview_restore, restore, undo
@@ -37,6 +37,7 @@ __all__ = [
     "preview_import",
     "preview_replace",
     "preview_restore",
+    "refusal_problems",
     "replace",
     "restore",
     "save_edit",

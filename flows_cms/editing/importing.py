@@ -14,6 +14,7 @@ from ..core.changes.renaming import inverse, with_evident_renames
 from ..core.changes.snapshot import Snapshot, noted
 from ..core.format.parts import FlowDraft, Notes
 from ..core.problems import FlowError, FlowProblem, ProblemsError
+from ..core.reading import FlawedFlowError
 from ..core.validation.references import reference_problems
 from ..core.validation.structure import structure_problems
 from ..drafts.review import no_manifest
@@ -81,6 +82,23 @@ def preview_import(actor: Actor, file: FlowFile) -> Import:
     manifest = load_bots([bot])[bot].draft_manifest
     missing = reference_problems(plan.after.flow, manifest) if manifest else [no_manifest(bot)]
     return Import(plan=plan, creates=flow is None, missing=missing)
+
+
+def refusal_problems(
+    actor: Actor, error: ProblemsError, *, slug: str | None, bot: str | None
+) -> list[FlowProblem]:
+    """Why a file was refused and, if the actor may see its bot, what that bot lacks."""
+    if not isinstance(error, FlawedFlowError):
+        return error.problems
+    visible = actor.bots(Right.VIEW)
+    slug = slug or slug_for(error.name)
+    if not bot and slug_re.match(slug):
+        bot = Flow.objects.filter(slug=slug).values_list("bot", flat=True).first()
+    if not bot and len(visible) == 1:
+        [bot] = visible
+    if not bot or bot not in visible:
+        return error.problems
+    return error.problems_with(visible[bot].draft_manifest)
 
 
 def import_flow(

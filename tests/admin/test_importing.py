@@ -89,3 +89,10 @@ def test_a_prompt_writer_imports_words_but_not_routing(writer, flow):
     assert everything_stored() == before
     assert page.submit(text=text.replace("Thank the caller.", "Thanks.")).submit().saved
     assert "Thanks." in export(flow)
+
+
+def test_a_bad_target_does_not_hide_an_unknown_tool(ada):
+    text = ORDERS.read_text().replace("place_order", "place_ordr").replace(": sorry", ": sory")
+    page = ada.open(url("flow_import")).submit(text=text)
+    assert "Did you mean 'sorry'?" in page.text
+    assert "Did you mean 'place_order'?" in page.text

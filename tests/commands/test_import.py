@@ -137,3 +137,10 @@ def test_a_problem_says_which_folders_file_it_is_in(manage, write):
     write("all/sales/flow.yaml", saying("Fine."))
     write("all/support/flow.yaml", saying("Hi", role_mesage="Typo"))
     assert "all/support/flow.yaml, line 1" in manage("flows_import", "all").err
+
+
+def test_a_bad_target_does_not_hide_an_unknown_tool(manage, write):
+    file = write("a.json", saying("Hi", functions=[{"name": "place_ordr", "transition_to": "no"}]))
+    status, _out, errors = manage("flows_import", file)
+    assert (status, "leads to 'no'" in errors, "'place_order'?" in errors) == (1, True, True)
+    assert "'place_order'?" not in manage("flows_import", file, "--allow-missing-handlers")[2]

@@ -97,7 +97,8 @@ class ImportPage(ConfirmPage[editing.Import]):
             try:
                 return self._read(form)
             except ProblemsError as error:
-                for problem in error.problems:
+                slug, bot = form.cleaned_data["slug"], form.cleaned_data["bot"]
+                for problem in editing.refusal_problems(self.actor, error, slug=slug, bot=bot):
                     form.add_error(None, problem.message)
             except FlowError as error:
                 form.add_error(None, str(error))

@@ -51,7 +51,11 @@ class Command(FlowCommand):
             try:
                 reading = read_file(path, root=options["include_root"])
             except ProblemsError as error:
-                self.failures += (self._from(path, problem.message) for problem in error.problems)
+                problems = error.problems
+                if not options["allow_missing_handlers"]:
+                    slug, bot = options["slug"], options["bot"]
+                    problems = editing.refusal_problems(ACTOR, error, slug=slug, bot=bot)
+                self.failures += (self._from(path, problem.message) for problem in problems)
                 continue
             slug = options["slug"] or editing.slug_for(reading.name)
             if slug in readings:
