@@ -125,7 +125,6 @@ class EditorPage(Page):
             "original": subject if subject.pk else None,
             "access": offers(form.rights),
             "has_change_permission": self.saves_with in form.rights,
-            "media": self.admin.media + form.media,
         }
         if form.formsets:
             samples = {"samples": flatten(sample_state(form.flow))}
