@@ -73,6 +73,10 @@ class Outcome(Frozen):
     not_json: str | None = None
     """The class of something in the result that JSON cannot hold."""
 
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.bad_return or self.not_json)
+
 
 class Handler(Frozen):
     """One name in a bot's handlers. It may serve as a tool, an action handler, both or neither."""

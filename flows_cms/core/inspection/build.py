@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from ..i18n import gettext as _
 from ..manifest import Handler, Manifest, Writes
 from ..problems import FlowError, did_you_mean
-from .effects import Effects, dotted_keys, read_effects
+from .effects import Effects, dotted_keys, plain_keys, read_effects
 from .facts import Facts, read_facts
 from .namespaces import all_names, load_handlers, look_up, refuse_classes
 from .outcomes import describe_paths
@@ -133,7 +133,7 @@ def _describe_all(namespaces: Sequence[object], pipecat_version: str | None) -> 
             "writes": Writes(
                 keys=keys,
                 incomplete=effects.incomplete,
-                plain=tuple(sorted(".".join(key) for key in effects.plain)),
+                plain=tuple(sorted(plain_keys(effects, opened))),
                 elsewhere=tuple(sorted(effects.elsewhere)),
             ),
             "same_as": None if first == name else first,

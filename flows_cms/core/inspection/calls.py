@@ -196,7 +196,18 @@ class Call:
         path = self.heap.path
         if not path or given.has_dictionary:
             return helper.run(given)
-        self.heap.settle(lambda: helper.run(given))
+        heap, uses = self.heap, self.heap.manager_uses
+        call = (
+            self.node,
+            helper.function,
+            *map(frozenset, (*given.positional, *given.named.values())),
+        )
+        if call in heap.remembered:
+            return heap.remembered[call]
+        heap.settle(lambda: helper.run(given))
+        has_parts = any(isinstance(v, Box) or getattr(v, "holds", None) for v in helper.returns)
+        if not (has_parts or heap.elsewhere or heap.manager_uses > uses):
+            heap.remembered[call] = frozenset(helper.returns)
         made = sorted(boxes(helper.returns), key=lambda box: box.serial)
         if not made:
             return set(helper.returns)
@@ -210,7 +221,9 @@ class Call:
             return constants(*listed) if (listed := choices(function)) else UNKNOWN
         if is_concrete(function):
             return {Instance(function)}
-        hint = hints_of(function).get("return", Any) if type(function) is FunctionType else Any
+        # A decorator passes on the return type, whatever it returns itself.
+        is_plain = type(function) is FunctionType and not hasattr(function, "__wrapped__")
+        hint = hints_of(function).get("return", Any) if is_plain else Any
         return objects.typed(self.frame, (self.node,), hint)
 
     def _unread(self) -> Values:

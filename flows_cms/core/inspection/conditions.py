@@ -78,7 +78,10 @@ def _contains(frame: "Frame", path: CodePath, left: ast.expr, right: ast.expr) -
                 passed = keys <= path.finds or _fork(frame, path, "", containers)
                 _note_presence(path, frame.heap.load(containers, values), passed)
                 return passed
-    return _fork(frame, path, ast.unparse(left) + test, values, containers)
+    passed = _fork(frame, path, ast.unparse(left) + test, values, containers)
+    if passed and not keys and texts(listed := frame.heap.iterate(containers)):
+        _narrow(frame, left, values, lambda _value: None, passed, listed)
+    return passed
 
 
 def _is_among(

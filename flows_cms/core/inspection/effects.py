@@ -1,7 +1,7 @@
 """What a handler writes to the call's state, and what it returns."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -34,7 +34,9 @@ Key = tuple[str, ...]
 
 # Dictionaries that may hold one another have exponentially many keys, and forks as many paths.
 MAX_KEYS = 2000
-MAX_PATHS = 150
+MAX_PATHS = 400
+MAX_WORK = 30_000
+"""How many expressions are evaluated on all of a tool's paths."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,9 +61,8 @@ class Effects:
 
 def read_effects(target: Callable[..., Any], *, as_tool: bool) -> Effects:
     if as_tool:
-        named = {
-            name: argument(hint) for name, hint in hints_of(target).items() if name != "return"
-        }
+        hints, parameters = hints_of(target), inspect.signature(target).parameters
+        named = {n: argument(hints[n], p.default) for n, p in parameters.items() if n in hints}
         given = Arguments([], named | {signatures.MANAGER: MANAGER}, more=True)
     else:
         given = Arguments([UNKNOWN, MANAGER] if signatures.takes_two(target) else [UNKNOWN], {})
@@ -88,15 +89,18 @@ def _paths(
 ) -> tuple[tuple[CodePath, Effects], ...] | None:
     found = []
     path: CodePath | None = CodePath(coarse=coarse)
-    for _ in range(MAX_PATHS):
-        assert path
+    work = 0
+    while path:
+        if work > MAX_WORK:
+            return None
+        heap = Heap(path, whole)
         with suppress(DeadEnd):
-            if not (frame := _read(heap := Heap(path, whole), function, given)):
+            if not (frame := _read(heap, function, given)):
                 return None
             found.append((path, _effects(heap, frame.returns)))
-        if not (path := path.following()):
-            return tuple(found)
-    return None
+        work += max(heap.work, MAX_WORK // MAX_PATHS)
+        path = path.following()
+    return tuple(found)
 
 
 def _read(heap: Heap, function: object, given: Arguments) -> Frame | None:
@@ -172,6 +176,8 @@ def _written(holder: Value, path: Key) -> Iterator[tuple[Key, bool]]:
 
 
 def _is_plain(value: Value) -> bool:
+    if isinstance(value, Outside):
+        return type(value.target) in (str, int, float)
     return isinstance(value, Constant | Instance) and not issubclass(value.kind, Mapping)
 
 
@@ -194,3 +200,10 @@ def dotted_keys(writes: Iterable[Key], opened: Iterable[Key]) -> set[str]:
     keys = set(writes)
     keys |= {key[: len(part) or 1] for part in opened for key in keys if key[: len(part)] == part}
     return {".".join(key) for key in keys}
+
+
+def plain_keys(effects: Effects, opened: Collection[Key]) -> set[str]:
+    """The keys with nothing inside, less any that at other times hold an open dictionary."""
+    around = {key[:end] for key in effects.writes for end in range(1, len(key))}
+    is_open = {key for key in around if any(key[: len(part)] == part for part in opened)}
+    return {".".join(key) for key in effects.plain - is_open}

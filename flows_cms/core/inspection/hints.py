@@ -1,10 +1,11 @@
 """What a type annotation says: the choices of a value, and the fields of a class."""
 
 import dataclasses
+import inspect
 from collections.abc import Mapping
 from enum import Enum, Flag
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Protocol, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, RootModel
 
@@ -79,8 +80,8 @@ def is_concrete(target: Any) -> bool:
         is_a(target, object)
         and target not in (Any, object)
         and not is_a(target, Mapping)
-        and not getattr(target, "__abstractmethods__", None)
-        and not getattr(target, "_is_protocol", False)
+        and not inspect.isabstract(target)
+        and Protocol not in target.__bases__
     )
 
 

@@ -19,7 +19,7 @@ from .hints import (
     options,
 )
 from .source import Arguments
-from .values import MAX_DEPTH, UNKNOWN, Constant, Instance, Mark, Value, Values, constants
+from .values import MAX_DEPTH, NONE, UNKNOWN, Constant, Instance, Mark, Value, Values, constants
 
 if TYPE_CHECKING:
     from .reader import Frame
@@ -68,9 +68,11 @@ def among_choices(values: Values, hint: Any) -> Values:
     return known | constants(*listed) if listed and known != values else values
 
 
-def argument(hint: Any) -> Values:
+def argument(hint: Any, default: object) -> Values:
     """What the LLM may pass for a parameter. It arrives as JSON, whatever its type says."""
-    found: set[Value] = set()
+    found = set(NONE if default is None else ())
+    if choices(hint) and isinstance(default, str | Enum):
+        found |= constants(default)
     for option in options(hint):
         origin = get_origin(option) or option
         if (listed := choices(option)) is not None:
@@ -121,7 +123,7 @@ def _validated(frame: "Frame", place: Place, values: Values, hint: Any) -> Value
     kinds = [get_origin(option) or option for option in options(hint)]
     if all(kind in JSON_TYPES or kind is Any for kind in kinds):
         return refined(frame, place, values, hint)
-    kept = {v for v in values if v in constants(None) or (isinstance(v, Instance) and v.holds)}
+    kept = {v for v in values if v in NONE or (isinstance(v, Instance) and v.holds)}
     return kept if kept == values else kept | typed(frame, place, hint)
 
 

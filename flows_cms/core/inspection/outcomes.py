@@ -21,6 +21,10 @@ def describe_paths(whole: Effects, keys: Collection[str]) -> dict[str, Any]:
     unread = whole.incomplete and not any(effects.incomplete for _path, effects in whole.paths)
     alike: dict[str, list[Outcome]] = {}
     for (path, effects), sets in zip(whole.paths, written, strict=True):
+        for key in path.finds:
+            # An earlier call of the tool set the key that this one finds, and others with it.
+            earlier = [other for other in written if key in other]
+            sets = sets | set.intersection(*earlier) if earlier else sets
         for kind in _kinds(effects, wrapped=whole.wrapped):
             details = {
                 "sets": sets | unplaced,
@@ -91,7 +95,7 @@ def _cases(values: Values) -> tuple[str | None, ...]:
     """A value that was only tested may be the boolean that the test suggests."""
     if len(values) == 1 and values <= {Mark.TRUTHY, Mark.FALSY}:
         return "true" if Mark.TRUTHY in values else "false", None
-    return tuple(cases(values))
+    return tuple(cases(values, trust_tables=True))
 
 
 def _bad_return(each: Returned) -> str | None:

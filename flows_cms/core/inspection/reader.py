@@ -199,6 +199,7 @@ class Frame:
     def evaluate(self, node: ast.expr) -> Values:
         if _last_name(node) == known.NO_RESPONSE:
             return {Mark.NO_RESPONSE}
+        self.heap.work += 1
         path = self.heap.path
         if path and not path.coarse:
             match node:
@@ -211,6 +212,7 @@ class Frame:
                 values = self._meaning(node)
         else:
             values = self._meaning(node)
+        self.heap.manager_uses += Mark.MANAGER in values
         # On a path, nothing more will be learned of a name that has no value yet.
         return UNKNOWN if path and not values else values
 
@@ -237,7 +239,7 @@ class Frame:
             case ast.Call():
                 return Call(self, node).results()
             case ast.Await(value=inner):
-                return self.evaluate(inner)
+                return {Mark.UNKNOWN if _is_awaitable(v) else v for v in self.evaluate(inner)}
             case ast.NamedExpr(target=target, value=inner):
                 self.assign(target, values := self.evaluate(inner))
                 return values
@@ -280,21 +282,22 @@ class Frame:
                 for generator in node.generators:
                     self.visit(generator)
                 return self._list(node, [item])
-            case ast.BinOp(left=left, right=right):
+            case ast.BinOp(left=left, op=op, right=right):
                 operands = self.evaluate(left)
                 self.heap.look_at(operands | self.evaluate(right))
                 # A date plus a time span is no easier to send than the date was.
-                return operands if all(map(_is_quantity, operands)) else UNKNOWN
+                keeps_kind = isinstance(op, ast.Add | ast.Sub | ast.Mult)
+                return operands if keeps_kind and all(map(_is_quantity, operands)) else UNKNOWN
         self._visit_parts(node, leak=not isinstance(node, ast.UnaryOp | ast.FormattedValue))
         kind = {ast.JoinedStr: str, ast.Set: set, ast.SetComp: set}.get(type(node))
         return {Instance(kind)} if kind else UNKNOWN
 
     def _surrounding(self, name: str) -> Values:
-        if (key := (self.function, name)) not in self.heap.surroundings:
+        if (key := (self.function, name)) not in self.heap.remembered:
             values = surrounding_name(self.function, name)
             is_marker = any(map(known.is_no_response, values))
-            self.heap.surroundings[key] = {Mark.NO_RESPONSE} if is_marker else values
-        return self.heap.surroundings[key]
+            self.heap.remembered[key] = {Mark.NO_RESPONSE} if is_marker else values
+        return self.heap.remembered[key]
 
     def _list(self, node: ast.expr, items: list[ast.expr]) -> Values:
         """What is done to a list is not followed, so its items count as leaked."""
@@ -342,6 +345,10 @@ class Frame:
         for index, item in enumerate(items):
             self.heap.store(made, constants(index), item)
         return made
+
+
+def _is_awaitable(value: Value) -> bool:
+    return isinstance(value, Instance) and hasattr(value.kind, "__await__")
 
 
 def _is_quantity(value: Value) -> bool:

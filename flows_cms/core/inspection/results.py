@@ -1,5 +1,6 @@
 """The fields of a tool's result and their values, from its return type and what it returns."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from types import NoneType
@@ -8,10 +9,25 @@ from typing import Any, get_args, get_origin
 from ..format.parts import case_key
 from .effects import Effects
 from .hints import choices, fields_of, hints_of, is_closed_dict, is_typed_dict, options
-from .values import UNKNOWN, Box, Constant, Instance, Mark, Value, Values, contents, is_data
+from .values import (
+    UNKNOWN,
+    Box,
+    Constant,
+    Instance,
+    Mark,
+    Outside,
+    Value,
+    Values,
+    contents,
+    is_data,
+    texts,
+)
 
 # A longer text is a message for the LLM, not something to branch on.
 MAX_CASE_LENGTH = 80
+MAX_CASES = 300
+
+_WORD = re.compile(r"[a-z_]{1,40}")
 
 
 @dataclass(slots=True)
@@ -57,12 +73,25 @@ def returned(effects: Effects) -> Iterator[Returned]:
             yield Returned()
 
 
-def cases(values: Values) -> list[str | None]:
-    """Values as case keys, and then None if there may be others."""
-    spelled = {case_key(value.value) for value in values if isinstance(value, Constant)}
-    fit = sorted(text for text in spelled if len(text) <= MAX_CASE_LENGTH and text.isprintable())
-    whole = fit and len(fit) == len(spelled) and all(isinstance(v, Constant) for v in values)
-    return [*fit] if whole else [*fit, None]
+def cases(values: Values, *, trust_tables: bool = False) -> list[str | None]:
+    """Values as case keys, and then None if there may be others.
+
+    A constant table gives only its plain words, since it may hold secrets. They count as all of
+    its values only on trust, since code may change its rows.
+    """
+    spelled = {_spell(value) for value in values}
+    known = sorted(text for text in spelled if text is not None)[:MAX_CASES]
+    from_table = any(isinstance(value, Outside) for value in values)
+    is_whole = known and len(known) == len(spelled) and (trust_tables or not from_table)
+    return [*known] if is_whole else [*known, None]
+
+
+def _spell(value: Value) -> str | None:
+    if isinstance(value, Constant):
+        text = case_key(value.value)
+        return text if len(text) <= MAX_CASE_LENGTH and text.isprintable() else None
+    listed = texts({value}) if isinstance(value, Outside) and value.listed else ()
+    return next(filter(_WORD.fullmatch, listed), None)
 
 
 def describe_results(tool: Callable[..., Any], effects: Effects) -> dict[str, Any]:
@@ -71,6 +100,7 @@ def describe_results(tool: Callable[..., Any], effects: Effects) -> dict[str, An
     # No branch sees the result that comes with NO_RESPONSE, or one that Pipecat refuses.
     branched = [each for each in everything if each.is_pair and not each.stays]
     complete = bool(branched) and not (effects.wrapped or any(r.more_fields for r in branched))
+    on_paths = [each for _path, part in effects.paths for each in returned(part) if not each.stays]
     declared = _declared_fields(tool)
     results: dict[str, tuple[str, ...] | None] = {}
     seen = {}
@@ -81,7 +111,9 @@ def describe_results(tool: Callable[..., Any], effects: Effects) -> dict[str, An
             results[name] = tuple(dict.fromkeys([*listed, *known]))
         else:
             results[name] = known if complete and None not in found else None
-            seen[name] = () if results[name] else known
+            # On a path, a test can show what an unknown value is.
+            tested = (value for each in on_paths for value in cases(each.fields.get(name, UNKNOWN)))
+            seen[name] = () if results[name] else tuple(sorted({*known, *filter(None, tested)}))
     # A decorator passes on the return type, whatever it returns itself.
     spreads = hasattr(tool, "__wrapped__") or any(
         each.fields and each.more_fields for each in branched

@@ -39,12 +39,15 @@ class Constant:
 
 @dataclass(frozen=True, slots=True)
 class Outside:
-    """An object defined outside the function. It may be followed, but is reported only as a key."""
+    """An object defined outside the function. It is followed, but it may be a secret."""
 
     identity: int
     target: object = field(compare=False)
     owner: "Outside | Instance | None" = None
     """The instance, if ``target`` is one of its methods."""
+
+    listed: bool = False
+    """Whether it was found in a constant table, and not under a name of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +106,10 @@ def outside(target: object, owner: Outside | Instance | None = None) -> Values:
     return {Outside(id(target), target, owner)}
 
 
+def _entries(*items: object) -> Values:
+    return {Outside(id(item), item, listed=True) for item in items}
+
+
 def boxes(values: Values) -> list[Box]:
     return [value for value in values if isinstance(value, Box)]
 
@@ -139,7 +146,7 @@ def _fixed_keys(value: Value, *kinds: type) -> Values | None:
     """The texts in a constant of one of these kinds. An empty one is there to be filled later."""
     target: Any = value.target if isinstance(value, Outside) else None
     if type(target) in kinds and target and all(type(item) is str for item in target):
-        return {each for item in target for each in outside(item)}
+        return _entries(*target)
     return None
 
 
@@ -149,7 +156,7 @@ def contents(value: Value) -> Mapping[Hashable, Values] | None:
         return value.written if value.kind == "dict" else None
     row: Any = value.target if isinstance(value, Outside) else None
     if _fixed_keys(value, dict) and len(row) <= MAX_ROWS and all(map(str.isidentifier, row)):
-        return {key: outside(item) for key, item in row.items()}
+        return {key: _entries(item) for key, item in row.items()}
     return None
 
 
@@ -160,16 +167,19 @@ def _from_table(value: Value, key: Hashable) -> Values:
         return UNKNOWN
     rows = table if type(table) is dict else dict(enumerate(table))
     if key is Mark.UNKNOWN:
-        return {each for row in rows.values() for each in outside(row)}
-    return outside(rows[key]) if key in rows else UNKNOWN
+        return _entries(*rows.values())
+    return _entries(rows[key]) if key in rows else UNKNOWN
 
 
 class Heap:
     """The boxes met while reading one handler. ``changed`` says that another pass is needed."""
 
     def __init__(self, path: CodePath | None = None, earlier: "Heap | None" = None) -> None:
-        self.surroundings: dict[Hashable, Values] = earlier.surroundings if earlier else {}
-        """The names around functions that have been looked up, kept from one path to the next."""
+        self.remembered: dict[Hashable, Values] = earlier.remembered if earlier else {}
+        """What outer names and harmless calls have given, kept from one path to the next."""
+        self.work = 0
+        """How many expressions have been evaluated."""
+        self.manager_uses = 0
         self.path = path
         """The path being followed, or None while every branch is read at once."""
         self.state = Box("state")
@@ -224,6 +234,9 @@ class Heap:
                 self.leak(values)
                 if isinstance(container, Mark | Outside):
                     self.elsewhere.update(_keys(keys))
+                elif isinstance(container, Instance) and container.kind is dict:
+                    # A module's own dictionary is no call's state, unless it is swapped for it.
+                    self.elsewhere.update(texts(keys))
                 continue
             for key in _keys(keys):
                 self.add(container.written.setdefault(key, set()), values)

@@ -31,7 +31,7 @@ def mismatched_branches(survey: FlowSurvey, manifest: Manifest) -> Problems:
         branch, tool = offer.function.transition_to, tool_of(offer.function, manifest)
         if not (tool and isinstance(branch, Branch)):
             continue
-        if tool.outcomes and all(each.bad_return or each.not_json for each in tool.outcomes):
+        if tool.outcomes and all(each.is_refused for each in tool.outcomes):
             continue  # That is reported, and its results mean nothing until it is mended.
         fields = tool.results or {}
         if branch.field not in fields:
@@ -112,7 +112,7 @@ def _unseen_cases(offer: Offer, branch: Branch, tool: Handler) -> Problems:
     spelled = [
         each.values.get(branch.field, (None,) * each.more_fields) for each in moving_outcomes(tool)
     ]
-    # Every result spells the value out, though a spread or unread code could replace it.
+    # Every result spells the value out, though a spread or other code could replace it.
     all_seen = any(spelled) and not any(None in values for values in spelled)
     described = " ".join([tool.description, *(each.description for each in tool.parameters)])
     known = dict.fromkeys([*seen, *_QUOTED.findall(described), "true", "false"])

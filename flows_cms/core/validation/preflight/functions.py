@@ -40,7 +40,7 @@ def refused_results(survey: FlowSurvey, manifest: Manifest) -> Problems:
     for offer in reversed(first.values()):
         tool = tool_of(offer.function, manifest)
         outcomes = tool.outcomes if tool else ()
-        always = all(each.bad_return or each.not_json for each in outcomes)
+        always = all(each.is_refused for each in outcomes)
         severity: Severity = "error" if always else "warning"
         if found := next((each.bad_return for each in outcomes if each.bad_return), None):
             message = _(

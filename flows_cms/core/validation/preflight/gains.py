@@ -15,7 +15,7 @@ from ...format.parts import SPEECH_ACTIONS, Branch, Function, NodeKey
 from ...graph.links import Link
 from ...manifest import Handler, Manifest, Outcome, Writes
 from ...problems import Path
-from .results import moving_outcomes, outcomes_by_value, tool_of
+from .results import moving_outcomes, outcomes_by_value, staying_outcomes, tool_of
 from .routes import CallRoutes, RouteGains, RouteStop
 from .spelling import MAX_KEY_DEPTH
 from .survey import FlowSurvey
@@ -97,14 +97,18 @@ class KeyBits:
         mask, elsewhere = self.set_by(writes.keys, writes), self.elsewhere(writes)
         return KeyMasks(mask, EVERYTHING if writes.incomplete else mask | elsewhere)
 
-    def of_outcome(self, tool: Handler, outcome: Outcome) -> KeyMasks:
+    def written_by(self, tool: Handler, outcome: Outcome) -> KeyMasks:
         sure = self.set_by(outcome.sets, tool.writes)
         possible = self.set_by(outcome.sometimes_sets, tool.writes) | self.elsewhere(tool.writes)
-        # A key that the tool has found shows that its setter has run, and set its other keys too.
+        return KeyMasks(sure, EVERYTHING if outcome.unread else sure | possible)
+
+    def of_outcome(self, tool: Handler, outcome: Outcome) -> KeyMasks:
+        """A key that the tool has found shows that a setter has run, and set its other keys too."""
+        sure, possible = self.written_by(tool, outcome)
         for found in outcome.finds:
             together = self._together.get(found, KeyMasks(0, 0))
             sure, possible = sure | together.sure, possible | together.possible
-        return KeyMasks(sure, EVERYTHING if outcome.unread else sure | possible)
+        return KeyMasks(sure, possible)
 
     def looked_at(self, tool: Handler) -> int:
         keys = chain.from_iterable(map(self._index.set_by, tool.reads))
@@ -124,6 +128,7 @@ class StateRoutes:
         self._survey, self._manifest = survey, manifest
         self.keys = KeyBits(manifest, needed | {key for _node, key in used})
         self._moves: dict[object, KeyMasks] = {}
+        self._stays: dict[object, int] = {}
         self.racing = 0
         """What is set by ``function`` post-actions, which the LLM does not wait for."""
 
@@ -174,25 +179,15 @@ class StateRoutes:
 
     def _on_staying(self, function: Function, link: Link | None) -> int:
         """What a call that ends where it began may have set. ``link`` is a loop, if it took one."""
-        tool, branch = tool_of(function, self._manifest), function.transition_to
-        if tool is None:
+        if (tool := tool_of(function, self._manifest)) is None:
             return EVERYTHING
-        if not tool.outcomes:
-            return self.keys.of(tool.writes).possible
-        outcomes = moving = moving_outcomes(tool)
-        if isinstance(branch, Branch):
-            matches = link is not None or not branch.default
-            by_value = outcomes_by_value(tool, branch, link and link.case) if matches else {}
-            outcomes = [
-                *chain(*by_value.values()),
-                *(o for o in moving if branch.field not in o.values),
-            ]
-        elif branch and not link:
-            outcomes = []
-        outcomes = outcomes + [each for each in tool.outcomes if each not in moving]
-        # What it finds says nothing here, since the LLM need not call it at all.
-        found = (each.model_copy(update={"finds": ()}) for each in outcomes)
-        return reduce(or_, (self.keys.of_outcome(tool, each).possible for each in found), 0)
+        alike = _link_kind(function, link)
+        if alike not in self._stays:
+            # What a tool finds says nothing here, since the LLM need not call it at all.
+            masks = [self.keys.written_by(tool, o) for o in staying_outcomes(tool, function, link)]
+            masks = masks if tool.outcomes else [self.keys.of(tool.writes)]
+            self._stays[alike] = reduce(or_, (each.possible for each in masks), 0)
+        return self._stays[alike]
 
     def _on_moving(self, link: Link) -> KeyMasks:
         function = link.function
@@ -201,7 +196,7 @@ class StateRoutes:
         if (tool := tool_of(function, self._manifest)) is None:
             return _UNREADABLE
         branch = function.transition_to if isinstance(function.transition_to, Branch) else None
-        alike = function.name, branch and (branch.field, link.case or tuple(branch.cases))
+        alike = _link_kind(function, link)
         if alike not in self._moves:
             sure, possible = self._by_results(tool, branch, link.case)
             # A tool that looks for a key, and can then choose the way on, may be guarding that way.
@@ -241,6 +236,16 @@ class StateRoutes:
             written = (key for each in group for key in (*each.sets, *each.sometimes_sets))
             sure = self.keys.set_by(written, tool.writes)
         return KeyMasks(sure, possible)
+
+
+def _link_kind(function: Function, link: Link | None) -> object:
+    """The same for all the links that the same results of the same tool take."""
+    to = function.transition_to
+    if not isinstance(to, Branch):
+        return function.name, to is None, link is None
+    if link and link.case is not None:
+        return function.name, to.field, link.case
+    return function.name, to.field, link is None, bool(to.default), *to.cases
 
 
 def _is_exact(values: tuple[str | None, ...]) -> bool:

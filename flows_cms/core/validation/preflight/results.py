@@ -33,7 +33,7 @@ def possible_links(offer: Offer, manifest: Manifest) -> list[Link | None]:
 
 def moving_outcomes(tool: Handler) -> list[Outcome]:
     """Those that Pipecat accepts, and looks for a transition for."""
-    return [each for each in tool.outcomes if not (each.stays or each.bad_return or each.not_json)]
+    return [each for each in tool.outcomes if not (each.stays or each.is_refused)]
 
 
 def outcomes_by_value(
@@ -46,3 +46,14 @@ def outcomes_by_value(
             if value is None or (value not in branch.cases if case is None else value == case):
                 found[value].append(outcome)
     return found
+
+
+def staying_outcomes(tool: Handler, function: Function, loop: Link | None) -> list[Outcome]:
+    """Those that leave the call in its node: by taking ``loop``, or by taking no link at all."""
+    to, moving = function.transition_to, moving_outcomes(tool)
+    staying = [each for each in tool.outcomes if each.stays or each.is_refused]
+    if not isinstance(to, Branch):
+        return staying + moving if loop or to is None else staying
+    by_value = outcomes_by_value(tool, to, loop and loop.case) if loop or not to.default else {}
+    staying += (each for group in by_value.values() for each in group)
+    return staying + [each for each in moving if to.field not in each.values]

@@ -26,7 +26,7 @@ def slip_of(name: str, known: Iterable[str]) -> str | None:
         ends = [typed[start:][::-1], meant[start:][::-1]]
         one, other = (end[_shared(*ends) :] for end in ends)
         is_near = (len(one) < 2 and len(other) < 2) or (len(one) == 2 and one == other[::-1])
-        is_word = len(meant) > 2 and not (one + other).isdigit()
+        is_word = len(meant) > 1 and not (one + other).isdigit()
         if candidate != name and (typed == meant or (is_near and is_word)):
             return candidate
     return None

@@ -176,7 +176,9 @@ class _StateCheck:
         state, owner = self.state, offer.owner
         bit, totals = state.keys.bit(key), state.possible
         details = {"function": offer.describe(), "tool": offer.function.name, "key": key}
-        if not state.keys.setters.get(key, {}).keys() - {offer.function.name}:
+        # Code that only adds to a key cannot be what starts it, so the bot may well do that.
+        setters = (self.manifest.handlers.get(name) for name in state.keys.setters.get(key, ()))
+        if all(setter and key in (*setter.needs, *setter.may_need) for setter in setters):
             message = _("'%(key)s', which '%(tool)s' reads (list it in SESSION_FACTS)") % details
             return offer.problem("unchecked_key", message, "name", severity="unchecked")
         if (totals.always.get(owner, EVERYTHING) | totals.gains.at.get(owner, 0)) & bit:
