@@ -263,6 +263,7 @@ def paths(mapping, above=()):
 @given(st.lists(STATEMENTS, min_size=2, max_size=8))
 def test_complete_writes_cover_all_that_running_the_tool_sets(module, statements):
     helpers = """
+        from contextlib import suppress
         def same(d): return d
         def helper(d): d["helped"] = 1
         def fill(d, **more): d.update(more)
@@ -271,7 +272,7 @@ def test_complete_writes_cover_all_that_running_the_tool_sets(module, statements
         async def tool(flow_manager, x):
             a, b = flow_manager.state, {'q': {'r': 1}}
     """
-    body = "".join(f"    try:\n        {s}\n    except Exception: pass\n" for s in statements)
+    body = "".join(f"    with suppress(Exception):\n        {s}\n" for s in statements)
     bot = module(helpers, f"#\n{body}")
     asyncio.run(bot.tool(manager := SimpleNamespace(state={}), "computed"))
     writes = build_manifest(bot).tools["tool"].writes
