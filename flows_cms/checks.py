@@ -42,8 +42,7 @@ def _shape() -> Iterator[CheckMessage]:
             place = "".join(f"[{part!r}]" for part in detail["loc"])
             yield Error(
                 f"FLOWS_CMS{place}: {detail['msg']}.",
-                hint="BOTS maps each bot's name to its HANDLERS (a list), and optionally its "
-                "SESSION_FACTS, BLANK_FACTS, ACTION_TYPES, GLOBAL_TOOLS and STATE_WRITES.",
+                hint="docs/configuration.md lists the keys.",
                 id="flows_cms.E002",
             )
 

@@ -1,17 +1,20 @@
 """The shape of the ``FLOWS_CMS`` setting."""
 
+import re
 from collections.abc import Collection
 from typing import Annotated, Any
 
 from django.conf import settings
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, StringConstraints
 
 BOT_NAME_LENGTH = 100
 BotName = Annotated[str, StringConstraints(pattern=r"^[-a-zA-Z0-9_]+$", max_length=BOT_NAME_LENGTH)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=str.upper)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, alias_generator=str.upper, hide_input_in_errors=True
+    )
 
 
 def _facts(given: object) -> object:
@@ -29,8 +32,29 @@ class BotSettings(Section):
     state_writes: dict[str, list[str]] = Field(default_factory=dict)
 
 
+def _web_address(url: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"https?://[!-~]+", url.get_secret_value()):
+        raise ValueError("give an http:// or https:// address, with no spaces")
+    return url
+
+
+def _signing_secret(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(
+        r"(whsec_)?([A-Za-z0-9+/]{4})+[A-Za-z0-9+/=]{0,4}", secret.get_secret_value()
+    ):
+        raise ValueError("give 'whsec_' and then random bytes in base64")
+    return secret
+
+
+class Receiver(Section):
+    url: Annotated[SecretStr, AfterValidator(_web_address)]
+    secret: Annotated[SecretStr, AfterValidator(_signing_secret)] | None = None
+
+
 class Settings(Section):
     bots: dict[BotName, BotSettings] = Field(default_factory=dict)
+    webhooks: list[Receiver] = Field(default_factory=list)
+    site_url: str = ""
 
 
 def read_settings() -> Settings:

@@ -8,12 +8,14 @@ from django.utils.translation import gettext as _
 
 from .core.format.parts import FlowDraft
 from .core.manifest import Manifest
-from .core.problems import FlowProblem, did_you_mean
+from .core.problems import FlowProblem, did_you_mean, errors
 from .core.validation import Findings, check
 from .drafts.status import Status
-from .models import Action, ApiKey, Function, Label, ReplacedReport, Report, Version
+from .models import Action, ApiKey, Flow, Function, Label, ReplacedReport, Report, Version
 from .models.bots import DEPLOY_TIME
 from .models.primary import atomic
+from .webhooks import announce
+from .webhooks.receivers import receivers
 
 VERSIONS_PER_BATCH = 100
 
@@ -50,17 +52,31 @@ def save_report(key: ApiKey, manifest: Manifest) -> None:
     # A write comes first, so that SQLite waits for its turn.
     ReplacedReport.objects.filter(replaced_at__lt=report.reported_at - DEPLOY_TIME).delete()
     own = {"bot": key.bot, "label": key.reports}
-    for body in (
-        Report.objects.filter(**own).exclude(body=report.body).values_list("body", flat=True)
-    ):
-        ReplacedReport.objects.filter(**own, body=body).delete()
-        ReplacedReport.objects.create(**own, body=body)
+    before = Report.objects.filter(**own).values_list("body", flat=True).first()
+    if before not in (None, report.body):
+        ReplacedReport.objects.filter(**own, body=before).delete()
+        ReplacedReport.objects.create(**own, body=before)
+    if before != report.body and receivers():
+        _announce_breakages(key, manifest)
     Report.objects.bulk_create(
         [report],
         update_conflicts=True,
         unique_fields=["bot", "label"],
         update_fields=["key_name", "reported_at", "body"],
     )
+
+
+def _announce_breakages(key: ApiKey, manifest: Manifest) -> None:
+    sentence = _(
+        "The key %(key)s reported code that cannot run version %(version)s of %(flow)s, which is "
+        "live on %(label)s"
+    )
+    for live in live_versions(key.bot, key.reports):
+        if broken := errors(live.findings(manifest).problems):
+            told = {"key": key.name, "label": live.label, "version": live.number}
+            told |= {"note": broken[0].message, "errors": len(broken)}
+            flow = Flow.objects.get(slug=live.slug)
+            announce("report.breaks_flow", sentence, flow, told, page="change")
 
 
 def live_versions(bot: str, label: str) -> list[LiveVersion]:

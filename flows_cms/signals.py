@@ -4,5 +4,5 @@ label_moved = Signal()
 """Sent by ``Flow`` once a publish, promotion, rollback or unpublish has been committed.
 
 Arguments: ``flow``, ``label``, ``version`` (None after an unpublish), ``previous`` (None if the
-label is new) and ``author``.
+label is new), ``author`` and ``note``.
 """

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from . import bots
+from .receiver import receiver  # noqa: F401
 
 ORDERS = Path(__file__).with_name("orders.yaml")
 

@@ -1,6 +1,7 @@
 from .bots import BotAdmin
+from .deliveries import DeliveryAdmin
 from .flows import FlowAdmin
 from .keys import ApiKeyAdmin
 from .nodes import NodeAdmin, SubflowAdmin
 
-__all__ = ["ApiKeyAdmin", "BotAdmin", "FlowAdmin", "NodeAdmin", "SubflowAdmin"]
+__all__ = ["ApiKeyAdmin", "BotAdmin", "DeliveryAdmin", "FlowAdmin", "NodeAdmin", "SubflowAdmin"]

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
+from .. import webhooks
 from ..access import Right
 from ..drafts.status import statuses
 from ..models import Flow
@@ -93,6 +94,7 @@ class FlowAdmin(BaseAdmin):
         return deleting.DeleteFlowsPage.as_view(admin=self)(request, selected=flows)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        webhooks.keep_sending()  # What an earlier process left.
         context = {"access": offers(actor_of(request).anywhere), "title": _("Flows")}
         return super().changelist_view(request, context | (extra_context or {}))
 

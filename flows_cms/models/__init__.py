@@ -1,5 +1,6 @@
 from .accepted import AcceptedWarning
 from .bots import ApiKey, Bot, ReplacedReport, Report, load_bots
+from .deliveries import Delivery
 from .fields import PRODUCTION
 from .flow import Flow
 from .kept import KeptChange, KeptDraft
@@ -13,6 +14,7 @@ __all__ = [
     "ApiKey",
     "Bot",
     "Case",
+    "Delivery",
     "Flow",
     "Function",
     "KeptChange",

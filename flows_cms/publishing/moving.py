@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
 from ..access import Actor, Right
 from ..core.problems import FlowProblem, ProblemsError
 from ..drafts.sources import find_version
@@ -12,6 +14,7 @@ from ..models.fields import validate_label, validate_text
 from ..models.primary import on_commit
 from ..operations import confirm, locked, seal
 from ..signals import label_moved
+from ..webhooks import announce
 from .gates import Held, holds_on
 from .planning import Release, preview_release
 
@@ -131,6 +134,22 @@ def _move(
         "version": version,
         "author": actor.name,
     }
-    LabelMove.objects.create(**why, **move)
+    recorded = LabelMove.objects.create(**why, **move)
+    _announce(recorded)
     # The move has been committed by then, so a failing receiver must not make it look undone.
-    on_commit(partial(label_moved.send_robust, sender=Flow, **move))
+    on_commit(partial(label_moved.send_robust, sender=Flow, note=recorded.note, **move))
+
+
+def _announce(move: LabelMove) -> None:
+    previous, version = (each and each.number for each in (move.previous, move.version))
+    if not version:
+        sentence = _("%(author)s unpublished %(flow)s from %(label)s")
+    elif previous and version < previous:
+        sentence = _("%(author)s moved %(label)s of %(flow)s back to version %(version)s")
+    else:
+        sentence = _("%(author)s published version %(version)s of %(flow)s to %(label)s")
+    if move.override:
+        sentence += _(", overriding the checks (%(override)s)")
+    told = {name: getattr(move, name) for name in ("label", "note", "override")}
+    told |= {"author": move.author or _("Somebody"), "version": version, "previous": previous}
+    announce("label.moved", sentence, move.flow, told)

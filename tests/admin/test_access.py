@@ -125,6 +125,7 @@ def other_doors():
         url("report_changelist"): ({VIEW, KEYS}, None),
         url("bot_forget", "shop", label="production"): ({KEYS}, {KEYS}),
         url("apikey_changelist"): ({KEYS}, None),
+        url("delivery_changelist"): ({KEYS}, {KEYS}),
         url("apikey_add"): ({KEYS}, {KEYS}),
         url("apikey_change", key): ({KEYS}, None),
         url("apikey_history", key): ({KEYS}, None),
