@@ -55,6 +55,7 @@ class Settings(Section):
     bots: dict[BotName, BotSettings] = Field(default_factory=dict)
     webhooks: list[Receiver] = Field(default_factory=list)
     site_url: str = ""
+    keep_calls_days: int = Field(default=30, ge=1, le=3650)
 
 
 def read_settings() -> Settings:

@@ -9,5 +9,6 @@ urlpatterns = [
     path("flows/", views.flows, name="flows"),
     path("manifest/", views.report, name="report"),
     path("manifest/check/", views.check, name="check"),
+    path("calls/", views.calls, name="calls"),
     path("schema/", views.schema, name="schema"),
 ]

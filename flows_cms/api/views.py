@@ -12,6 +12,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotModified, Json
 from django.views.decorators.csrf import csrf_exempt
 
 from .. import reporting
+from ..access import NotAllowed
+from ..calls.intake import take_in
+from ..core.calls.records import MAX_BATCH_BYTES, parse_batch
 from ..core.config import FlowConfig
 from ..core.manifest import MAX_MANIFEST_BYTES, Manifest, parse_manifest
 from ..core.problems import FlowError
@@ -119,6 +122,23 @@ def check(request: HttpRequest) -> HttpResponse:
         # Checking no flows would pass, and a bot's CI would stay green for good.
         raise Refused(404, "not_found", f"Nothing is live on '{label}'.{meant}")
     return _verdict(key.bot, label or key.reports, _pinned(request), _manifest(request))
+
+
+@endpoint("POST")
+def calls(request: HttpRequest) -> HttpResponse:
+    key = _key(request)
+    data = request.read(MAX_BATCH_BYTES + 1)
+    try:
+        receipt = take_in(key, parse_batch(data))
+    except NotAllowed as error:
+        raise Refused(403, "forbidden", str(error)) from None
+    except FlowError as error:
+        status = 413 if len(data) > MAX_BATCH_BYTES else 400
+        raise Refused(status, "invalid_calls", str(error)) from None
+    refused = [{"id": call, "message": why} for call, why in receipt.refused.items()]
+    return JsonResponse(
+        {"stored": len(receipt.stored), "repeated": receipt.repeated, "refused": refused}
+    )
 
 
 @endpoint("GET", "HEAD")

@@ -1,5 +1,6 @@
 from .accepted import AcceptedWarning
 from .bots import ApiKey, Bot, ReplacedReport, Report, load_bots
+from .calls import Call, CallDay
 from .deliveries import Delivery
 from .fields import PRODUCTION
 from .flow import Flow
@@ -13,6 +14,8 @@ __all__ = [
     "Action",
     "ApiKey",
     "Bot",
+    "Call",
+    "CallDay",
     "Case",
     "Delivery",
     "Flow",

@@ -1,0 +1,1 @@
+"""Calls that bots report: taking them in, counting them and letting them expire."""

@@ -1,0 +1,136 @@
+"""The record of one call, as a bot sends it.
+
+It has room for times and for names out of the flow, and none for anything that was said, passed or
+returned. The one exception is ``reference``, which the bot chooses. Times are in milliseconds, and
+``at`` counts from the start of the call.
+"""
+
+from enum import StrEnum
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from ..problems import FlowError
+
+MAX_BATCH_BYTES = 1_000_000
+MAX_BATCH_CALLS = 200
+MAX_VISITS = 200
+MAX_PER_VISIT = 20
+MAX_TROUBLES = 20
+MAX_MILLISECONDS = 7 * 24 * 3600 * 1000
+NAME_LENGTH = 500
+REFERENCE_LENGTH = 100
+VARIANT_LENGTH = 100
+
+_ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
+Name = Annotated[str, Field(max_length=NAME_LENGTH)]
+Milliseconds = Annotated[int, Field(ge=0, le=MAX_MILLISECONDS)]
+
+
+class Cause(StrEnum):
+    """A kind of trouble. The comments say what the trouble's ``name`` is."""
+
+    MISSING_KEY = "missing_key"  # The placeholder's key.
+    NODE_FAILED = "node_failed"
+    UNKNOWN_ACTION = "unknown_action"  # The action's place, as "pre_actions.0".
+    ACTION_FAILED = "action_failed"  # The same.
+    STALLED = "stalled"  # The same, or nothing.
+    TOOL_RAISED = "tool_raised"  # The function, here and in the next five.
+    TOOL_TIMED_OUT = "tool_timed_out"
+    BROKEN_CONTRACT = "broken_contract"
+    MISSING_FIELD = "missing_field"
+    NOT_JSON = "not_json"
+    UNANSWERED = "unanswered"
+    LLM_FAILED = "llm_failed"
+    STALE = "stale"
+
+
+class Ending(StrEnum):
+    BOT = "bot"
+    CALLER = "caller"
+    IDLE = "idle"
+    APOLOGY = "apology"
+    HANDED_OVER = "handed_over"
+
+
+class _Closed(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class FunctionUse(_Closed):
+    """The LLM called a function."""
+
+    name: Name
+    at: Milliseconds
+    case: Name | None = None
+    """The flow's own case that matched. None for a default, or where there is no branch."""
+
+    to: Name | None = None
+    """The node that it led to, or None if the call stayed."""
+
+
+class Visit(_Closed):
+    """A stay in one node, under its run-time name."""
+
+    node: Name
+    at: Milliseconds
+    functions: list[FunctionUse] = Field(default_factory=list, max_length=MAX_PER_VISIT)
+    replies: list[Milliseconds] = Field(default_factory=list, max_length=MAX_PER_VISIT)
+    """For each reply, how long the caller waited for it."""
+
+
+class Trouble(_Closed):
+    cause: Cause
+    at: Milliseconds
+    node: Name | None = None
+    name: Name = ""
+
+
+class CallRecord(_Closed):
+    id: UUID
+    flow: Annotated[str, Field(pattern=r"^[-a-zA-Z0-9_]+$", max_length=200)]
+    version: Annotated[int, Field(ge=1, lt=2**31)] | None
+    """None for a fallback file."""
+
+    label: Annotated[str, Field(pattern=_ONE_LINE, max_length=NAME_LENGTH)] | None = None
+    """None for a pinned version, which counts under the label that the key reports for."""
+
+    variant: Annotated[str, Field(pattern=_ONE_LINE, max_length=VARIANT_LENGTH)] = ""
+    reference: Annotated[str, Field(pattern=_ONE_LINE, max_length=REFERENCE_LENGTH)] = ""
+    started: AwareDatetime
+    duration: Milliseconds
+    ending: Ending
+    route: list[Visit] = Field(default_factory=list, max_length=MAX_VISITS)
+    troubles: list[Trouble] = Field(default_factory=list, max_length=MAX_TROUBLES)
+
+    @property
+    def stale(self) -> bool:
+        return any(trouble.cause == Cause.STALE for trouble in self.troubles)
+
+    def nodes(self) -> set[str]:
+        """Every node that the record names."""
+        named = [use.to for visit in self.route for use in visit.functions]
+        named += [visit.node for visit in self.route]
+        named += [trouble.node for trouble in self.troubles]
+        return {name for name in named if name is not None}
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+_BATCH = TypeAdapter[list[CallRecord]](
+    Annotated[list[CallRecord], Field(max_length=MAX_BATCH_CALLS, fail_fast=True)]
+)
+
+
+def parse_batch(data: bytes) -> list[CallRecord]:
+    """Read a JSON list of records. Raises ``FlowError``, naming the first fault and its place."""
+    if len(data) > MAX_BATCH_BYTES:
+        raise FlowError(f"A batch of calls may have at most {MAX_BATCH_BYTES:,} bytes.")
+    try:
+        return _BATCH.validate_json(data)
+    except ValidationError as error:
+        fault = error.errors(include_input=False)[0]
+        place = ".".join(map(str, ["calls", *fault["loc"]]))[:200]
+        raise FlowError(f"{place}: {fault['msg']}.") from None

@@ -1,0 +1,11 @@
+from typing import Any
+
+from ...calls.expiry import prune_all
+from ..base import FlowCommand
+
+
+class Command(FlowCommand):
+    help = "Do now the upkeep that otherwise goes along with requests. It is safe at any time."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout.write(f"Expired calls deleted: {prune_all()}.")
