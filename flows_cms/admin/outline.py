@@ -14,8 +14,6 @@ from ..drafts.review import Review
 from ..drafts.status import Status
 from .places import Places
 
-MAX_WAYS = 30
-
 
 class Neighbour(NamedTuple):
     """The other end of some links, and what leads along them."""
@@ -44,6 +42,14 @@ def link_label(link: Link) -> str:
     if link.otherwise:
         return f"{link.function.name}: {_('otherwise')}"
     return link.function.name if link.case is None else f"{link.function.name}: {link.case}"
+
+
+def link_sentence(link: Link) -> str:
+    return _("%(via)s, from %(source)s to %(target)s") % {
+        "via": link_label(link),
+        "source": link.source or _("any node"),
+        "target": link.target or _("the subflow's end"),
+    }
 
 
 class Outline:
@@ -84,10 +90,7 @@ class Outline:
         labels = defaultdict(list)
         for end, link in ends:
             labels[end].append(link_label(link))
-        ways = [
+        return [
             Neighbour(str(end or nowhere), self.places.node(end), ", ".join(via))
-            for end, via in list(labels.items())[:MAX_WAYS]
+            for end, via in labels.items()
         ]
-        if more := len(labels) - len(ways):
-            ways.append(Neighbour(_("and %d more") % more, None, ""))
-        return ways

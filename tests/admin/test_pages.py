@@ -1,19 +1,13 @@
 """What holds on every page, whatever the flow holds and whatever the URL says."""
 
-import re
-from html import unescape
-
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from flows_cms.admin import map
 from flows_cms.models import Flow, Node
 from flows_cms.publishing import publish
 
-from ..drafts import reword, rolled_back, saying, store
+from ..drafts import rolled_back, saying, store
 from .staff import node_url, url
 
 OF_A_FLOW = [
@@ -58,13 +52,6 @@ def ring(size):
     return {"initial_node": "n0", "nodes": nodes}
 
 
-def drawn_names(page):
-    return [
-        unescape(name)
-        for name in re.findall(r"<a href=[^>]*>\s*<path[^>]*>\s*<text[^>]*>([^<]*)", page.html)
-    ]
-
-
 def test_markup_stays_text_on_every_page(ada):
     node = saying(
         MARKUP, role_message=MARKUP, functions=[move(MARKUP, MARKUP)], metadata={MARKUP: MARKUP}
@@ -73,43 +60,6 @@ def test_markup_stays_text_on_every_page(ada):
     Flow.objects.update(notes=MARKUP, sample_values={"a": f"</script>{MARKUP}"})
     for path in every_page(flow):
         assert "<blink" not in ada.open(path).html, path
-
-
-@settings(max_examples=30)
-@given(st.text(st.sampled_from("<>&\"'\\NGl;#{}[]aé語"), min_size=1, max_size=10))
-def test_the_map_shows_any_name_as_it_is_written(ada, name):
-    with rolled_back():
-        flow = store({"initial_node": name, "nodes": {name: {"task_messages": []}}}).flow
-        assert drawn_names(ada.open(url("flow_map", flow.pk))) == [name]
-
-
-def test_the_map_shows_routes_subflows_problems_and_changes(ada, flow):
-    publish(flow)
-    reword(flow, "{{ nobody }}")
-    page = ada.open(url("flow_map", flow.pk))
-    for words in (
-        "check_stock: in_stock",
-        "↻ check_stock: otherwise",
-        "Subflow address",
-        "From any node opening_hours",
-        "greet start",
-        "goodbye ends the call · changed · error",
-    ):
-        assert words in page.text
-    assert node_url("ask") in page.links
-
-
-def test_a_large_flow_is_drawn_around_the_chosen_node(ada):
-    flow = store(ring(200)).flow
-    page = ada.open(url("flow_map", flow.pk, node="n150"))
-    assert len(drawn_names(page)) == map.NEAR_NODES
-    assert {"n149", "n150", "n151"} <= set(drawn_names(page))
-    assert page.html.count('class="edge') <= map.NEAR_EDGES
-
-
-def test_without_pygraphviz_the_page_says_how_to_get_it(ada, flow, monkeypatch):
-    monkeypatch.setattr(map, "find_spec", lambda name: None)
-    assert "pip install pygraphviz" in ada.open(url("flow_change", flow.pk)).text
 
 
 def test_the_node_page_shows_its_neighbours_and_the_role_it_inherits(ada, flow):

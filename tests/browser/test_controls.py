@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from flows_cms.models import Flow
 from flows_cms.publishing import publish
 
-from ..admin.staff import node_url, url
+from ..admin.staff import node_url
 from ..admin.test_pages import every_page
 
 
@@ -45,26 +45,6 @@ def test_leaving_asks_only_if_something_is_unsaved(page, flow, typed):
     page.get_by_role("link", name="Rehearse").click()
     page.wait_for_url("**/rehearse/")
     assert asked == ["beforeunload"] * typed
-
-
-def test_the_map_pans_zooms_and_finds(page, flow):
-    page.goto(url("flow_map", flow.pk))
-    node = page.locator(".fc-canvas .start").first
-    first = node.bounding_box()
-    page.get_by_role("button", name="Zoom out").click()
-    zoomed = node.bounding_box()
-    assert zoomed["width"] < first["width"]
-    node.hover()
-    page.mouse.down()
-    page.mouse.move(zoomed["x"] + 200, zoomed["y"] + 50, steps=4)
-    page.mouse.up()
-    dragged = node.bounding_box()
-    assert dragged["x"] > zoomed["x"] + 100
-    page.locator(".fc-canvas").press("ArrowRight")
-    assert node.bounding_box()["x"] < dragged["x"]
-    page.get_by_label("Find on the map").fill("conf")
-    page.locator(".found a").press("Enter")
-    expect(page.get_by_role("heading", name="confirm", exact=True)).to_be_visible()
 
 
 @pytest.mark.parametrize(("scheme", "grants"), [("light", ()), ("dark", ("view_flow",))])

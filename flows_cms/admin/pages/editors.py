@@ -20,11 +20,11 @@ from ...drafts.status import status
 from ...models import Flow, Node, Subflow
 from ...models.validation import Edit
 from ...operations import locked
-from .. import map
 from ..base import as_id, offers
 from ..forms.flow import FlowForm
 from ..forms.node import NodeForm, SubflowForm
 from ..forms.page import SHOWN, PageForm
+from ..map.drafts import draw_draft
 from ..outline import Outline
 from ..places import Places, shown_problems, shown_verdict
 from .base import Page
@@ -157,8 +157,7 @@ class FlowEditor(EditorPage):
             "flow": flow,
             "status": state,
             **shown_verdict(review.verdict, places),
-            "can_draw": map.can_draw(),
-            "map": map.draw(outline) if review.order and map.can_draw() else None,
+            "drawing": draw_draft(outline),
             "query": query,
             "page": page,
             "lines": [outline.line(key) for key in page],

@@ -9,6 +9,7 @@ written, and works out run-time names on request, so it grows no faster than the
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from typing import NamedTuple
 
 from ..format.parts import RETURN, Branch, FlowDraft, Function, Node, NodeKey, Offer
@@ -37,6 +38,14 @@ class Link(NamedTuple):
     def resumes(self) -> bool:
         """Whether this is the way on after a subflow."""
         return self.function is None and self.path[-1] == "return_to"
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the link as a person sees it, wherever its function is in its list."""
+        to = self.function and self.function.transition_to
+        via = self.function and (self.function.name, to.field if isinstance(to, Branch) else None)
+        seen = self.source, via, self.path[-1], self.case, self.target
+        return sha256(repr(seen).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, slots=True)

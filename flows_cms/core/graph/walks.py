@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from ..format.parts import NodeKey
 from .links import FlowGraph, Link
 
+HUB_SOURCES = 8
+
 
 def reading_order(graph: FlowGraph) -> list[NodeKey]:
     """Nearest to the start first, then the endings, then whatever no route reaches."""
@@ -21,10 +23,20 @@ def reading_order(graph: FlowGraph) -> list[NodeKey]:
     return ordered + [key for key in graph.nodes if key not in reached]
 
 
+def is_hub(graph: FlowGraph, key: NodeKey) -> bool:
+    """Whether so many nodes lead here that they have little else in common."""
+    return len({link.source for link in graph.incoming.get(key, ())} - {key}) >= HUB_SOURCES
+
+
 def nodes_around(graph: FlowGraph, centre: NodeKey, limit: int) -> list[NodeKey]:
-    """Up to ``limit`` nodes, nearest to ``centre`` first, in either direction."""
+    """Up to ``limit`` nodes, nearest to ``centre`` first, in either direction.
+
+    The walk stops at any other hub, so that it finds the centre's own routes.
+    """
     found, seen = [centre], {centre}
     for key in found:
+        if key != centre and is_hub(graph, key):
+            continue
         ahead = [link.target for link in graph.outgoing.get(key, ())]
         for near in ahead + [link.source for link in graph.incoming.get(key, ())]:
             if len(found) == limit:
