@@ -12,7 +12,7 @@ from .deleting import (
 )
 from .importing import FlowFile, Import, import_flow, preview_import, refusal_problems, slug_for
 from .plans import Plan
-from .replacing import Match, Replacement, find, preview_replace, replace
+from .replacing import Replacement, preview_replace, replace
 from .restoring import preview_restore, restore, undo
 from .saving import save_edit
 
@@ -20,7 +20,6 @@ __all__ = [
     "FlowFile",
     "FlowsDeletion",
     "Import",
-    "Match",
     "PartDeletion",
     "Plan",
     "Replacement",
@@ -29,7 +28,6 @@ __all__ = [
     "delete_part",
     "duplicate_flow",
     "duplicate_node",
-    "find",
     "import_flow",
     "preview_acceptance",
     "preview_delete_flows",

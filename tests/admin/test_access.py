@@ -219,7 +219,7 @@ def operations(flow):
     spare, unseen = flow.nodes.get(name="spare"), {"previewed": None}
     flows, search = Flow.objects.filter(pk=flow.pk), Search("caller")
     dead = editing.duplicate_flow(DESIGNER, flow.pk, f"{flow.slug}_dead")
-    step = editing.replace(DESIGNER, flows, Search("Greet"), "Welcome", **unseen)
+    step = editing.replace(DESIGNER, flows, Search("Greet"), "Welcome", **unseen).step
     warning, key = warning_of(flow), ApiKey.objects.get().pk
     return [
         ({WORDING}, lambda a: save(a, flow, reworded)),

@@ -25,6 +25,9 @@ def meddle():
 
 
 def next_page(page):
+    if posted := re.findall(r'formaction="([^"]*page=2[^"]*)"', page.html):
+        path = page.url.partition("?")[0] + unescape(posted[0])
+        return Tab(page.client, page.client.post(path, page.fields | {"look": "1"}))
     (link,) = [link for link in page.links if "page=2" in link]
     return Tab(page.client, page.client.get(page.url.partition("?")[0] + link, follow=True))
 

@@ -8,7 +8,7 @@ from flows_cms.core.changes.diff import changes
 from flows_cms.core.changes.search import Search
 from flows_cms.core.changes.snapshot import Snapshot
 from flows_cms.drafts.exporting import export
-from flows_cms.editing import find
+from flows_cms.drafts.finding import find
 from flows_cms.models import Flow
 
 from . import flows
@@ -34,7 +34,7 @@ def measure(engine):
             partial(export, flow),
             partial(export, flow, format="json"),
             partial(changes, Snapshot.of(document), Snapshot.of(rewritten)),
-            partial(find, Flow.objects.filter(pk=flow.pk), Search("the caller")),
+            lambda flow=flow: list(find(Flow.objects.filter(pk=flow.pk), Search("the caller"))),
             seconds=0.3,
         )
         rows.append([name, *times])

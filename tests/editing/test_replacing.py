@@ -3,7 +3,8 @@ import pytest
 from flows_cms.core import FlowError
 from flows_cms.core.changes.search import Search
 from flows_cms.drafts.exporting import export
-from flows_cms.editing import find, preview_replace, replace, undo
+from flows_cms.drafts.finding import find
+from flows_cms.editing import preview_replace, replace, undo
 from flows_cms.models import Flow
 
 from ..drafts import WRITER, reword, saying, store
@@ -20,18 +21,18 @@ def texts():
 
 
 def replace_all(text, replacement):
-    return replace(WRITER, Flow.objects.all(), Search(text), replacement, previewed=None)
+    return replace(WRITER, Flow.objects.all(), Search(text), replacement, previewed=None).step
 
 
 def test_finding_takes_seven_queries_for_a_batch_of_flows(django_assert_num_queries):
     with django_assert_num_queries(7):
-        matches = find(Flow.objects.all(), Search("caller"))
-    assert [(m.flow.slug, len(m.hits)) for m in matches] == [("another", 1), ("orders", 6)]
+        found = list(find(Flow.objects.all(), Search("caller")))
+    assert [each.flow.slug for each in found] == ["another", *["orders"] * 6]
 
 
 def test_finding_reads_on_past_the_first_batch(monkeypatch):
     monkeypatch.setattr("flows_cms.models.loading.FLOWS_PER_BATCH", 2)
-    assert len(find(Flow.objects.all(), Search("t"))) == 3
+    assert len({each.flow for each in find(Flow.objects.all(), Search("t"))}) == 3
 
 
 def test_a_replacement_that_would_swell_a_flow_past_the_limit_is_refused():

@@ -149,7 +149,7 @@ class FlowEditor(EditorPage):
         form.show_problems(outline.problems.get(None, ()))
         keys = review.order
         if query := self.request.GET.get("q", "").strip():
-            said = {hit.node for hit in Search(query).hits(review.draft.document)}
+            said = {hit.node for hit in Search(query).texts(review.draft.document)}
             keys = [key for key in keys if key in said or query.casefold() in str(key).casefold()]
         page = self.paginate(keys, NODES_PER_PAGE)
         return {

@@ -1,20 +1,22 @@
-"""Finding and replacing text among a flow's words."""
+"""Finding text among a flow's words."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from unicodedata import category, east_asian_width
+from unicodedata import normalize
 
 from ..format.parts import Document
 from ..format.placeholders import PLACEHOLDER
 from ..format.wording import Words, words
+from .folding import FoldedText, Folding, Span, folding, is_word_edge, plain, word_kind
 
 SHORTEST_TELLING_WORD = 4
 """Shorter words are in nearly every prompt."""
+
+MOST_TELLING_WORDS = 12
 
 
 @dataclass(frozen=True)
@@ -23,63 +25,86 @@ class Search:
 
     text: str
     match_case: bool = False
+    match_accents: bool = False
+    whole_words: bool = False
+
+    @property
+    def _table(self) -> Folding:
+        return folding(self.match_case, self.match_accents)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        pieces = r"\s+".join(map(re.escape, re.split(r"\s+", self.text)))
-        return re.compile(pieces, 0 if self.match_case else re.IGNORECASE)
+        pieces = re.split(r"\s+", self.text.translate(self._table))
+        if not any(pieces):
+            return re.compile("(?!)")
+        return re.compile(("" if pieces[0] else r"(?<!\s)") + r"\s++".join(map(re.escape, pieces)))
 
-    def occurrences(self, text: str) -> Iterator[re.Match[str]]:
-        """Where it is in ``text``. Empty text is found nowhere.
+    def _fits(self, text: str, span: Span) -> bool:
+        return not self.whole_words or all(is_word_edge(text, index) for index in span)
 
-        A word in a placeholder is not an occurrence: replacing "name" must leave ``{{ name }}``
-        and ``{{ shop_name }}`` alone. A search with a brace, or for a whole compound key, is
-        taken to mean the placeholder.
+    def spans(self, text: str) -> Iterator[Span]:
+        """Where it is in ``text``. Blank text is found nowhere.
+
+        A word in a placeholder is not a hit: replacing "name" must leave ``{{ name }}`` and
+        ``{{ shop_name }}`` alone. A search with a brace, or for a whole compound key, is taken to
+        mean the placeholder.
         """
-        if not (self.text and self._pattern.search(text)):
-            return
-        guarded = "{{" in text and not {"{", "}"} & set(self.text)
-        compound = "_" in self.text or "." in self.text
-        placeholders = list(PLACEHOLDER.finditer(text)) if guarded else []
-        ends = [placeholder.end("key") for placeholder in placeholders]
-        for found in self._pattern.finditer(text):
-            index = bisect_right(ends, found.start())
-            key = placeholders[index].span("key") if index < len(ends) else None
-            if key is None or found.end() <= key[0] or (compound and found.span() == key):
-                yield found
+        folded = FoldedText(text, self._table)
+        found = self._pattern.search(folded.text)
+        guarded = found and "{{" in text and not {"{", "}"} & set(self.text)
+        keys = [Span(*each.span("key")) for each in PLACEHOLDER.finditer(text)] if guarded else []
+        while found:
+            span, onward = folded.written_span(*found.span()), found.start() + 1
+            if span and self._fits(text, span) and not (keys and self._cuts_into(keys, span)):
+                yield span
+                onward = found.end()
+            found = self._pattern.search(folded.text, onward)
 
-    def hits(self, document: Document) -> list[Words]:
-        """The pieces of text that hold it."""
-        return [found for found in words(document) if any(self.occurrences(found.text))]
+    def _cuts_into(self, keys: list[Span], span: Span) -> bool:
+        index = bisect_right(keys, span.start, key=lambda key: key.end)
+        if index == len(keys) or span.end <= keys[index].start:
+            return False
+        return span != keys[index] or not {"_", "."} & set(self.text)
 
-    def replaced(self, document: Document, replacement: str) -> Document:
-        document = deepcopy(document)
-        for hit in self.hits(document):
-            text, kept, end = hit.text, [], 0
-            for found in self.occurrences(text):
-                kept.append(text[end : found.start()])
-                end = found.end()
-            hit.holder[str(hit.path[-1])] = replacement.join([*kept, text[end:]])
-        return document
+    def is_in(self, text: str) -> bool:
+        return any(self.spans(text))
+
+    def texts(self, document: Document) -> list[Words]:
+        """The pieces of wording that hold it."""
+        return [found for found in words(document) if self.is_in(found.text)]
 
 
 class LooseSearch(Search):
     """Any of the text's longer words, for a sentence that the LLM put in its own way."""
 
     @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        # Not \w, which leaves out the vowel signs of scripts such as Devanagari.
-        letters = "".join(c if category(c)[0] in "LMN" else " " for c in self.text)
-        telling: list[str] = []
-        for word in dict.fromkeys(letters.split()):
-            if east_asian_width(word[0]) == "W":
-                # Written without spaces, where most words are two characters long.
-                telling += (first + second for first, second in pairwise(word))
+    def telling(self) -> list[str]:
+        """The words to look for, in their plain form, longest first."""
+        text = normalize("NFC", plain(self.text))
+        found: list[str] = []
+        for word in "".join(each if word_kind(each) else " " for each in text).split():
+            if word_kind(word[0]) != "spaced":
+                # In scripts that show no edges, and in Korean, most words have two characters.
+                found += (plain(first + second) for first, second in pairwise(word))
             elif len(word) >= SHORTEST_TELLING_WORD:
-                telling.append(rf"(?<!\w){word}")
-        telling.sort(key=len, reverse=True)
-        return re.compile("|".join(telling) or "(?!)", re.IGNORECASE)
+                found.append(plain(word))
+        return sorted(dict.fromkeys(found), key=len, reverse=True)[:MOST_TELLING_WORDS]
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(re.escape, self.telling)) or "(?!)")
+
+    def _fits(self, text: str, span: Span) -> bool:
+        return word_kind(text[span.start]) != "spaced" or is_word_edge(text, span.start)
 
     def likeness(self, text: str) -> int:
         """Higher for a text that has more of the words, and longer ones."""
-        return sum(map(len, {found[0].casefold() for found in self.occurrences(text)}))
+        text = plain(text)
+        return sum(len(word) for word in self.telling if word in text)
+
+
+def sample_spans(text: str, samples: Mapping[str, str]) -> Iterator[tuple[Span, str]]:
+    """Where the text has a placeholder that one of ``samples`` fills, and its key."""
+    for found in PLACEHOLDER.finditer(text) if samples else ():
+        if not found["escape"] and found["key"] in samples:
+            yield Span(*found.span()), found["key"]

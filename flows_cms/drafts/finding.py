@@ -1,0 +1,61 @@
+"""Finding words in drafts, and the placeholders whose sample values they are."""
+
+from collections.abc import Iterator
+from heapq import merge, nlargest
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from ..core.changes.folding import Span
+from ..core.changes.search import LooseSearch, Search, sample_spans
+from ..core.format.wording import Words, words
+from ..core.rehearsal.state import flatten
+from ..models import Flow
+from ..models.loading import load_each
+from ..models.serializer import Draft
+from .samples import sample_state
+
+
+class FoundText(NamedTuple):
+    flow: Flow
+    draft: Draft
+    words: Words
+    samples: dict[str, str]
+    """The sample values that hold what was searched for and fill a placeholder here, by key."""
+
+    def spans(self, search: Search) -> Iterator[Span]:
+        """Where the text has the search or such a placeholder, in order."""
+        text, end = self.words.text, 0
+        placeholders = (span for span, _key in sample_spans(text, self.samples))
+        for span in merge(search.spans(text), placeholders):
+            if span.start >= end:
+                yield span
+                end = span.end
+
+
+def drafts_with(flows: QuerySet[Flow], search: Search) -> Iterator[tuple[Flow, Draft]]:
+    """At least those of the drafts that hold the text, by slug."""
+    return ((flow, Draft(rows)) for flow, rows in load_each(flows))
+
+
+def find(flows: QuerySet[Flow], search: Search) -> Iterator[FoundText]:
+    """Each text that holds the search, by flow. Drafts are read as the results are."""
+    for flow, draft in drafts_with(flows, search):
+        yield from _found_in(flow, draft, search)
+
+
+def nearest(flows: QuerySet[Flow], search: LooseSearch, count: int) -> list[FoundText]:
+    """The texts that share most with the search."""
+
+    def likeness(found: FoundText) -> int:
+        return search.likeness(" ".join([found.words.text, *found.samples.values()]))
+
+    return nlargest(count, find(flows, search), key=likeness)
+
+
+def _found_in(flow: Flow, draft: Draft, search: Search) -> Iterator[FoundText]:
+    samples = {key: text for key, text in flatten(sample_state(flow)).items() if search.is_in(text)}
+    for each in words(draft.document):
+        used = {key: samples[key] for _span, key in sample_spans(each.text, samples)}
+        if used or search.is_in(each.text):
+            yield FoundText(flow, draft, each, used)
