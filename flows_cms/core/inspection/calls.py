@@ -120,7 +120,9 @@ class Call:
                 return heap.load({box}, key)
             case "get" | "pop":
                 has_it = heap.path and texts(key) and texts(key) <= box.written.keys()
-                return heap.load({box}, key) | (set() if has_it else default)
+                found = heap.load({box}, key) | (set() if has_it else default)
+                heap.remove({box}, key if name == "pop" else set())
+                return found
             case "copy":
                 heap.merge(made := {self.frame.make(self.node, "dict")}, {box})
                 return made
@@ -164,7 +166,9 @@ class Call:
             if callee.identity in known.ITERATING:
                 self.heap.look_at({value for values in self.args for value in values})
             return self._declared(target)
-        if callee.identity in known.REFLECTIVE:
+        if callee.identity in known.WAITING and self.args:
+            return self.args[0]
+        if callee.identity in known.REFLECTIVE and not (target is vars and self.args):
             self.heap.leak(MANAGER, *self.frame.names.values())
         arguments = Arguments.of(self.args, self.keywords)
         if fields_of(target) is not None and self.in_order:

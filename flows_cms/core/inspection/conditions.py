@@ -4,14 +4,39 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from .hints import is_a
 from .paths import CodePath
-from .values import NONE, Box, Constant, Instance, Mark, Value, Values, boxes, texts
+from .values import (
+    BOOLEAN,
+    NONE,
+    UNKNOWN,
+    Box,
+    Constant,
+    Instance,
+    Mark,
+    Outside,
+    Value,
+    Values,
+    boxes,
+    is_data,
+    texts,
+)
 
 if TYPE_CHECKING:
     from .reader import Frame
 
 Verdict = Callable[[Value], bool | None]
 """Whether a value passes a test, or None if it could go either way."""
+
+
+def is_boolean(frame: "Frame", node: ast.expr) -> bool:
+    """Whether an expression's value is just the answer to it as a test."""
+    match node:
+        case ast.BoolOp(values=parts):
+            return all(is_boolean(frame, part) for part in parts)
+        case ast.Name(id=name):
+            return frame.names.get(name, UNKNOWN) <= BOOLEAN
+    return isinstance(node, ast.Compare) or isinstance(getattr(node, "op", None), ast.Not)
 
 
 def holds(frame: "Frame", path: CodePath, test: ast.expr) -> bool:
@@ -21,6 +46,8 @@ def holds(frame: "Frame", path: CodePath, test: ast.expr) -> bool:
         case ast.BoolOp(op=op, values=parts):
             combine = all if isinstance(op, ast.And) else any
             return combine(holds(frame, path, part) for part in parts)
+        case ast.Call(func=ast.Name(id="isinstance"), args=[subject, kinds]):
+            return _is_instance(frame, path, subject, kinds)
         case ast.Compare(left=left, ops=[op], comparators=[right]):
             negated = isinstance(op, ast.IsNot | ast.NotEq | ast.NotIn)
             if isinstance(op, ast.Is | ast.IsNot | ast.Eq | ast.NotEq):
@@ -63,6 +90,26 @@ def _is_none(value: Value) -> bool | None:
     if isinstance(value, Instance) or (isinstance(value, Box) and value.kind != "state"):
         return False
     return None if (truth := _truth(value)) is None else not truth
+
+
+def _is_instance(frame: "Frame", path: CodePath, subject: ast.expr, kinds: ast.expr) -> bool:
+    values = frame.evaluate(subject)
+    named = frame.items(kinds) if isinstance(kinds, ast.Tuple) else frame.evaluate(kinds)
+    classes = [each.target for each in named if isinstance(each, Outside)]
+    is_known = len(classes) == len(named) and all(is_a(each, object) for each in classes)
+
+    def verdict(value: Value) -> bool | None:
+        if not (is_known and isinstance(value, Box | Constant | Instance) and is_data(value)):
+            return None
+        kind = {"dict": dict}.get(value.kind, tuple) if isinstance(value, Box) else value.kind
+        if any(is_a(kind, each) for each in classes):
+            return True
+        # What is known by an annotation may be of a subclass.
+        return None if any(is_a(each, kind) for each in classes) else False
+
+    passed = _decide(frame, path, subject, f" is a {ast.unparse(kinds)}", values, verdict)
+    _narrow(frame, subject, values, verdict, passed, None)
+    return passed
 
 
 def _contains(frame: "Frame", path: CodePath, left: ast.expr, right: ast.expr) -> bool:

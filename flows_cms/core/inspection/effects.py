@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from . import signatures
+from .heap import Heap
 from .hints import hints_of
 from .objects import argument
 from .paths import CodePath, DeadEnd
@@ -20,7 +21,6 @@ from .values import (
     UNKNOWN,
     Box,
     Constant,
-    Heap,
     Instance,
     Mark,
     Outside,

@@ -51,7 +51,10 @@ def choices(hint: Any) -> list[object] | None:
 
 def is_a(target: Any, kind: Any) -> bool:
     """``issubclass`` for anything at all, without waking a lazy proxy."""
-    return issubclass(type(target), type) and issubclass(target, kind)
+    try:
+        return issubclass(type(target), type) and issubclass(target, kind)
+    except TypeError:  # Protocols and TypedDicts refuse the question.
+        return False
 
 
 def is_typed_dict(target: object) -> bool:

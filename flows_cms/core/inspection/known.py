@@ -1,5 +1,6 @@
 """What is known of Pipecat and of common libraries without reading their source."""
 
+import asyncio
 import copy
 import json
 import logging
@@ -26,6 +27,11 @@ PURE = set(map(id, _PURE))
 
 ITERATING = set(map(id, (all, any, enumerate, list, set, sorted, tuple, zip)))
 """Functions that get no more from a dictionary than its keys."""
+
+WAITING = set(
+    map(id, (asyncio.create_task, asyncio.ensure_future, asyncio.shield, asyncio.wait_for))
+)
+"""Functions that, once awaited, give what their first argument gives."""
 
 REFLECTIVE = set(map(id, (eval, exec, locals, vars)))
 """Functions that can reach a local variable without naming it."""

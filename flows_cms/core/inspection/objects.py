@@ -19,7 +19,19 @@ from .hints import (
     options,
 )
 from .source import Arguments
-from .values import MAX_DEPTH, NONE, UNKNOWN, Constant, Instance, Mark, Value, Values, constants
+from .values import (
+    MAX_DEPTH,
+    NONE,
+    UNKNOWN,
+    Constant,
+    Instance,
+    Mark,
+    Value,
+    Values,
+    constants,
+    entries,
+    texts,
+)
 
 if TYPE_CHECKING:
     from .reader import Frame
@@ -93,7 +105,7 @@ def construct(frame: "Frame", place: Place, kind: Any, given: Arguments) -> Inst
     more = given.more or not named.keys() <= fields.keys()
     box = frame.make(place, "dict")
     for name, hint in fields.items():
-        values = named.get(name, UNKNOWN if more else _default(kind, name))
+        values = named.get(name, UNKNOWN if more else _default(kind, name, hint))
         if _has_hooks(kind):
             frame.heap.leak(values)
             values = values | UNKNOWN
@@ -104,15 +116,12 @@ def construct(frame: "Frame", place: Place, kind: Any, given: Arguments) -> Inst
     return Instance(kind, box)
 
 
-def _default(kind: Any, name: str) -> Values:
-    """A default that is text may be a secret, unless the field's type lists it."""
+def _default(kind: Any, name: str, hint: Any) -> Values:
     field = kind.model_fields.get(name) if is_a(kind, BaseModel) else None
     default = field.default if field else getattr(kind, name, ...)
-    listed = choices((fields_of(kind) or {})[name]) or []
-    is_safe = isinstance(default, bool | Enum | None) or (
-        type(default) is str and default in listed
-    )
-    return constants(default) if is_safe else UNKNOWN
+    if isinstance(default, bool | Enum | None) or default in (choices(hint) or ()):
+        return constants(default)
+    return entries(default) if isinstance(default, str) else UNKNOWN
 
 
 def _validated(frame: "Frame", place: Place, values: Values, hint: Any) -> Values:
@@ -149,7 +158,7 @@ def dump(frame: "Frame", place: Place, value: Value, *, as_json: bool = False) -
         return constants(_plain(value.value)) if as_json else {value}
     if not isinstance(value, Instance):
         frame.heap.leak({value})
-        return UNKNOWN
+        return {value} if texts({value}) else UNKNOWN
     kind: Any = value.kind
     config = kind.model_config if is_a(kind, BaseModel) else {}
     if (fields := fields_of(kind)) is None:

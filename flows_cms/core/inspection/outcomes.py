@@ -23,7 +23,7 @@ def describe_paths(whole: Effects, keys: Collection[str]) -> dict[str, Any]:
     for (path, effects), sets in zip(whole.paths, written, strict=True):
         for key in path.finds:
             # An earlier call of the tool set the key that this one finds, and others with it.
-            earlier = [other for other in written if key in other]
+            earlier = [other for other in written if any(k.partition(".")[0] == key for k in other)]
             sets = sets | set.intersection(*earlier) if earlier else sets
         for kind in _kinds(effects, wrapped=whole.wrapped):
             details = {
@@ -116,6 +116,8 @@ def _sketch(value: Value) -> str:
 
 def _not_json(values: Values, depth: int = 0) -> tuple[str | None, bool]:
     """A class in any of the values that JSON cannot hold, and whether all of them have one."""
+    if depth and Mark.UNKNOWN in values:
+        return None, False  # The unknown value may be what the code has turned the other into.
     found = [_first_not_json(value, depth) for value in values]
     kind = min((kind for kind, _certain in found if kind), default=None)
     return kind, bool(found) and all(certain for _kind, certain in found)

@@ -13,7 +13,8 @@ from typing import Literal
 
 from . import known, objects
 from .calls import Call
-from .conditions import holds
+from .conditions import holds, is_boolean
+from .heap import Heap
 from .hints import JSON_TYPES
 from .paths import DeadEnd
 from .source import (
@@ -33,7 +34,6 @@ from .values import (
     NONE,
     UNKNOWN,
     Box,
-    Heap,
     Instance,
     Mark,
     Outside,
@@ -124,7 +124,11 @@ class Frame:
                 before, self.in_inner_function = self.in_inner_function, True
                 self._visit_parts(node, leak=True)
                 self.in_inner_function = before
-            case ast.Expr() | ast.If() | ast.While() | ast.Assert() | ast.Delete():
+            case ast.Delete(targets=targets):
+                for target in targets:
+                    if isinstance(target, ast.Subscript):
+                        self.heap.remove(self.evaluate(target.value), self.evaluate(target.slice))
+            case ast.Expr() | ast.If() | ast.While() | ast.Assert():
                 self._visit_parts(node, leak=False)
             case ast.For() | ast.AsyncFor():
                 self.assign(node.target, self.items(node.iter))
@@ -205,7 +209,7 @@ class Frame:
             match node:
                 case ast.IfExp(test=test, body=body, orelse=orelse):
                     return self.evaluate(body if holds(self, path, test) else orelse)
-                case ast.Compare() | ast.UnaryOp(op=ast.Not()):
+                case ast.Compare() | ast.UnaryOp() | ast.BoolOp() if is_boolean(self, node):
                     return constants(holds(self, path, node))
         if isinstance(node, _PARTLY_RUN):
             with self.heap.every_branch():
@@ -266,7 +270,8 @@ class Frame:
                 return self._tuple(node, map(self.evaluate, items))
             case ast.BinOp(left=left, op=ast.BitOr(), right=right):
                 made = {self.make(node, "dict")}
-                self.heap.merge(made, self.evaluate(left) | self.evaluate(right))
+                for side in left, right:
+                    self.heap.merge(made, self.evaluate(side))
                 return made
             case ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[container]):
                 containers = self.evaluate(container)

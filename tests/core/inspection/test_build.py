@@ -133,3 +133,12 @@ def test_a_choice_that_json_cannot_hold_spoils_a_tool_only_where_pipecat_lists_c
     bot = module("import typing\nasync def tool(flow_manager, x: typing.Literal[b'a']): ...")
     assert build_manifest(bot, pipecat_version="1.15.0").tools
     assert not build_manifest(bot, pipecat_version="1.19.0").tools
+
+
+def test_two_names_of_one_method_are_one_handler():
+    class Bot:
+        async def greet(self, action, flow_manager): ...
+
+    bot = Bot()
+    handlers = build_manifest({"a": bot.greet, "b": bot.greet, "c": Bot().greet}).handlers
+    assert [handler.same_as for handler in handlers.values()] == [None, "a", None]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from flows_cms.core.inspection import build_manifest
 
 PRELUDE = """
-    import dataclasses, datetime, decimal, enum, functools, uuid, pydantic
+    import asyncio, dataclasses, datetime, decimal, enum, functools, uuid, pydantic
     from typing import Literal, TypedDict
     GO, NO_RESPONSE = object(), object()
     STATUS_OK, DOORS = "ok", [{"id": 1}, {"id": 2}]
@@ -67,6 +67,7 @@ def by_status(tool):
         "r = {'status': 'bad'}\nif x: s['k'] = x; r['status'] = 'ok'\nreturn r, GO",
         "if x is not None: s['k'] = x\nreturn reply('ok' if x else 'bad')",
         "found = x > 1\nif x > 1: s['k'] = x\nreturn reply('ok' if found else 'bad')",
+        "if x > 1 and x < 9: s['k'] = x\nok = x > 1 and x < 9\nreturn reply('ok' if ok else 'bad')",
         "r = look_up(x)\nif r.get('status') == 'ok': s['k'] = x\nreturn r, GO",
         "return reply('ok' if save(flow_manager, x) else 'bad')",
         "for d in DOORS:\n  if d['id'] == x: s['k'] = x; return reply()\nreturn reply('bad')",
@@ -155,9 +156,35 @@ def test_a_return_is_faulted_only_if_pipecat_cannot_use_it(module, returned, bad
     assert (outcome.bad_return, outcome.not_json) == (bad_return, not_json)
 
 
-def test_a_value_that_is_put_right_before_it_is_returned_is_no_fault(module):
-    body = "r = {'day': datetime.date.today()}\nr['day'] = str(r['day'])\nreturn r, GO"
+@pytest.mark.parametrize(
+    "repair",
+    [
+        "r['day'] = str(r['day'])",
+        "r.update(day=None)",
+        "r = r | {'day': 1}",
+        "del r['day']",
+        "r.pop('day')",
+        "r = {k: v.isoformat() if hasattr(v, 'year') else v for k, v in r.items()}",
+        "if isinstance(r, dict): r = {}",
+    ],
+)
+def test_a_value_that_is_put_right_before_it_is_returned_is_no_fault(module, repair):
+    body = f"r = {{'day': datetime.date.today()}}\n{repair}\nreturn r, GO"
     assert [outcome.not_json for outcome in read(module, body).outcomes] == [None]
+
+
+def test_a_decorator_may_make_the_pair_and_dump_the_model(module):
+    decorator = """
+        def paired(inner):
+            @functools.wraps(inner)
+            async def outer(flow_manager, **kwargs):
+                r = await asyncio.wait_for(inner(flow_manager, **kwargs), 5)
+                if isinstance(r, tuple): return r
+                return r.model_dump() if isinstance(r, pydantic.BaseModel) else r, GO
+            return outer
+        @paired"""
+    body = "if x: return Reply(status='bad')\ns['k'] = 1\nreturn {'status': 'ok'}"
+    assert by_status(read(module, body, dedent(decorator))) == {"ok": ("k",), "bad": ()}
 
 
 @pytest.mark.parametrize(
