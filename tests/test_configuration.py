@@ -40,6 +40,22 @@ def shop_with(**entries):
     return {"BOTS": {"shop": bots.SETTINGS | entries}}
 
 
+def test_settings_and_register_take_the_same_declarations(settings, monkeypatch):
+    declared = {
+        "session_facts": {"caller": {"name": "Sam"}},
+        "blank_facts": ["address"],
+        "global_tools": ["opening_hours"],
+        "action_types": [],
+    }
+    settings.FLOWS_CMS = shop_with(**{name.upper(): value for name, value in declared.items()})
+    monkeypatch.setattr(registry, "_registered", {})
+    registry.register("other", bots, **declared)
+    shop, other = registry.manifests().values()
+    assert shop == other
+    assert (shop.session_facts, shop.blank_facts) == (("caller.name", "address"), ("address",))
+    assert list(shop.global_tools) == ["opening_hours"]
+
+
 @pytest.mark.parametrize(
     ("value", "code", "place"),
     [

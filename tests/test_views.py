@@ -250,6 +250,16 @@ def test_a_check_covers_the_labels_asked_for_and_stores_nothing(api, flow):
     assert not Report.objects.exists()
 
 
+def test_a_check_says_what_it_could_not_verify(api, flow):
+    def verdict(manifest):
+        return api.post("/api/manifest/check/", json.dumps(manifest), "application/json").json()
+
+    manifest = shop_manifest().model_dump()
+    assert "unchecked" not in verdict(manifest)
+    manifest["handlers"]["check_stock"] = {"description": "Unread.", "writes": {"keys": ["item"]}}
+    assert verdict(manifest)["unchecked"].startswith("Not checked: the cases of 'check_stock'")
+
+
 def test_a_check_covers_pinned_versions_that_no_label_is_on(api, flow):
     body = shop_manifest(without=["place_order"]).model_dump_json()
 
