@@ -166,7 +166,7 @@ class Call:
             if callee.identity in known.ITERATING:
                 self.heap.look_at({value for values in self.args for value in values})
             return self._declared(target)
-        if callee.identity in known.WAITING and self.args:
+        if known.only_waits(target) and self.args:
             return self.args[0]
         if callee.identity in known.REFLECTIVE and not (target is vars and self.args):
             self.heap.leak(MANAGER, *self.frame.names.values())

@@ -28,11 +28,6 @@ PURE = set(map(id, _PURE))
 ITERATING = set(map(id, (all, any, enumerate, list, set, sorted, tuple, zip)))
 """Functions that get no more from a dictionary than its keys."""
 
-WAITING = set(
-    map(id, (asyncio.create_task, asyncio.ensure_future, asyncio.shield, asyncio.wait_for))
-)
-"""Functions that, once awaited, give what their first argument gives."""
-
 REFLECTIVE = set(map(id, (eval, exec, locals, vars)))
 """Functions that can reach a local variable without naming it."""
 
@@ -40,6 +35,15 @@ REFLECTIVE = set(map(id, (eval, exec, locals, vars)))
 def names_manager(name: str) -> bool:
     """A bot has one manager for a call, however a handler comes by it."""
     return name.lstrip("_") == MANAGER
+
+
+def only_waits(target: object) -> bool:
+    """Whether a function, once awaited, gives what its first argument gives.
+
+    They are looked up afresh, since importing Pipecat replaces ``wait_for`` on Python 3.11.
+    """
+    waiting = (asyncio.create_task, asyncio.ensure_future, asyncio.shield, asyncio.wait_for)
+    return any(target is each for each in (*waiting, asyncio.tasks.wait_for))
 
 
 def is_no_response(value: Value) -> bool:
