@@ -19,7 +19,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from .core.problems import FlowError
-from .models import PRODUCTION, Bot, Flow, load_bots
+from .models import PRODUCTION, ApiKey, Bot, Flow, load_bots
 
 APP = "flows_cms"
 PEOPLE_NAMED = 3
@@ -83,6 +83,8 @@ class Actor:
 
     bot_rights: Mapping[str, frozenset[Right]] = field(default_factory=dict)
     manages_people: bool = False
+    key: ApiKey | None = None
+    """Set if the actor is a key, which moves no label but its own."""
 
     @classmethod
     def trusted(cls, name: str) -> Self:
@@ -104,6 +106,15 @@ class Actor:
             user.has_perm(f"{accounts.app_label}.change_{accounts.model_name}"),
         )
 
+    @classmethod
+    def of_key(cls, key: ApiKey, commit: str = "") -> Self:
+        """The name has a space and quotes, which Django allows in no username."""
+        rights = _with_included([Right.STRUCTURE] if key.edits else [])
+        if key.publishes:
+            rights |= {Right.to_move(key.publishes)}
+        name = f"key '{key.name}', commit {commit}" if commit else f"key '{key.name}'"
+        return cls(name, bot_rights={key.bot: rights}, key=key)
+
     def on(self, bot: str) -> frozenset[Right]:
         return self.rights | self.bot_rights.get(bot, frozenset())
 
@@ -114,6 +125,8 @@ class Actor:
     def require(self, right: Right, bot: str | None = None) -> None:
         """Raise ``NotAllowed`` unless the right is held on the bot or, with none, on any."""
         if right not in (self.anywhere if bot is None else self.on(bot)):
+            if self.key:
+                raise key_refusal(right)
             # Naming the people of a bot that is hidden would show that it exists.
             raise refusal(right, bot if bot and Right.VIEW in self.on(bot) else None)
 
@@ -129,6 +142,18 @@ class Actor:
         if flow is None:
             raise NotFound
         self.require(right, flow.bot)
+        return flow
+
+    def require_label(self, label: str, bot: str) -> None:
+        """Raise ``NotAllowed`` unless the actor may move this label on the bot's flows."""
+        self.require(Right.to_move(label), bot)
+        if self.key and self.key.publishes != label:
+            raise key_refusal(Right.to_move(label))
+
+    def flow_to_move(self, flow_id: int, label: str) -> Flow:
+        """``flow()``, for moving one of its labels."""
+        flow = self.flow(flow_id)
+        self.require_label(label, flow.bot)
         return flow
 
     def bots(self, right: Right = Right.VIEW) -> dict[str, Bot]:
@@ -149,6 +174,12 @@ def refusal(right: Right, bot: str | None) -> NotAllowed:
         Right.KEYS: _("You may not manage bots' keys and reports. Ask %s."),
     }
     return NotAllowed(messages[right] % whom_to_ask(None if right == Right.VIEW else right, bot))
+
+
+def key_refusal(right: Right) -> NotAllowed:
+    if right in (Right.PRODUCTION, Right.OTHER_LABELS):
+        return NotAllowed(_("This key may not publish there. Make one with --publishes LABEL."))
+    return NotAllowed(_("This key may not read or change these drafts. Make one with --edits."))
 
 
 def whom_to_ask(right: Right | None, bot: str | None = None) -> str:

@@ -19,7 +19,7 @@ from .pages.base import Page
 class ApiKeyForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = ApiKey
-        fields = ["name", "bot", "reports"]
+        fields = ["name", "bot", "reports", "edits", "publishes"]
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -101,13 +101,17 @@ class ApiKeyAdmin(BaseAdmin):
         "apikey_delete": ("<int:object_id>/delete/", RevokePage),
     }
     opens_with = Right.KEYS
-    list_display = ["name", "bot", "reports", "created_at", "in_use"]
     list_filter = ["bot"]
     search_fields = ["name", "bot"]
     actions = ["revoke"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        pushing = ApiKey.objects.exclude(edits=False, publishes="").exists()
+        rights = ["edits", "publishes"] if pushing else []
+        return ["name", "bot", "reports", *rights, "created_at", "in_use"]
 
     @admin.display(description=_("in use"), boolean=True)
     def in_use(self, key: ApiKey) -> bool:

@@ -1,4 +1,5 @@
 from .accepted import AcceptedWarning
+from .bases import FileBase
 from .bots import ApiKey, Bot, ReplacedReport, Report, load_bots
 from .calls import Call, CallDay
 from .deliveries import Delivery
@@ -18,6 +19,7 @@ __all__ = [
     "CallDay",
     "Case",
     "Delivery",
+    "FileBase",
     "Flow",
     "Function",
     "KeptChange",

@@ -62,6 +62,18 @@ class ApiKey(PrimaryModel):
         validators=[validate_label],
         help_text=_("A label, such as production, to let the key report the bot's tools for it."),
     )
+    edits = models.BooleanField(
+        _("edits drafts"),
+        default=False,
+        help_text=_("For flows-cms pull, diff and push. A bot's own key does not need it."),
+    )
+    publishes = models.CharField(
+        _("publishes to"),
+        max_length=LABEL_LENGTH,
+        blank=True,
+        validators=[validate_label],
+        help_text=_("The one label, such as staging, that its pushes may publish to."),
+    )
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
     revoked_at = models.DateTimeField(_("revoked"), null=True, editable=False)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from ..access import Actor, Right
+from ..access import Actor
 from ..core.problems import FlowProblem, ProblemsError
 from ..drafts.sources import find_version
 from ..models import Flow, Label, LabelMove, Version
@@ -89,7 +89,7 @@ class Withdrawal(NamedTuple):
 
 def preview_withdrawal(actor: Actor, flow_id: int, label: str) -> Withdrawal:
     validate_label(label)
-    flow = actor.flow(flow_id, Right.to_move(label))
+    flow = actor.flow_to_move(flow_id, label)
     return Withdrawal(flow, label, find_version(flow, label))
 
 

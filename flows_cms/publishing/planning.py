@@ -7,7 +7,7 @@ from functools import cached_property
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from ..access import Actor, Right
+from ..access import Actor
 from ..core.changes.diff import Change
 from ..core.format.parts import FlowDraft, NodeKey
 from ..core.problems import FlowProblem, errors
@@ -76,7 +76,7 @@ def preview_release(
 ) -> Release:
     """For the draft or, with ``at``, an existing version. ``afresh`` trusts no cached review."""
     validate_label(label)
-    flow = actor.flow(flow_id, Right.to_move(label))
+    flow = actor.flow_to_move(flow_id, label)
     if at is None:
         draft = review(flow, afresh=afresh)
         bot, content, found = draft.bot, draft.draft.flow, draft.verdict_on(label)

@@ -40,3 +40,11 @@ def test_bad_input_gets_a_message_and_no_key(manage, arguments, message):
     ran = manage("flows_key", "create", *arguments)
     assert (ran.status, ran.out, ApiKey.objects.count()) == (1, "", 1)
     assert message in ran.err
+
+
+def test_a_key_edits_and_publishes_only_if_it_is_made_to(manage):
+    manage("flows_key", "create", "ci", "--bot", "shop", "--edits", "--publishes", "staging")
+    assert manage("flows_key", "list").out == "ci\tshop\tedits, publishes to staging\tin use\n"
+    ran = manage("flows_key", "create", "half", "--bot", "shop", "--publishes", "staging")
+    assert "without --edits" in ran.err
+    assert manage("flows_key", "create", "bad", "--bot", "shop", "--publishes", "1").status == 1

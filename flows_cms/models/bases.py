@@ -1,0 +1,47 @@
+"""What ``flows.lock`` points at: the content that a file and the CMS last had in common."""
+
+import secrets
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from ..conf import BOT_NAME_LENGTH
+from .primary import PrimaryModel, PrimaryQuerySet
+
+
+def new_token() -> str:
+    return secrets.token_hex(10)
+
+
+class FileBaseQuerySet(PrimaryQuerySet["FileBase"]):
+    def get_by_natural_key(self, token: str) -> "FileBase":
+        return self.get(token=token)
+
+
+class FileBase(PrimaryModel):
+    """The base of one file's next merge: a draft as it was pulled, or a file as it was pushed."""
+
+    token = models.CharField(max_length=20, unique=True, default=new_token)
+    bot = models.SlugField(max_length=BOT_NAME_LENGTH, db_index=False)
+    name = models.CharField(max_length=120)
+    created_at = models.DateTimeField(default=timezone.now)
+    caught_up_at = models.DateTimeField(help_text="It has every edit made in the CMS until then.")
+    follows = models.CharField(max_length=20, blank=True, help_text="The base of the push.")
+    commit = models.CharField(max_length=64, blank=True, help_text="One that holds this content.")
+    folder = models.TextField(blank=True, help_text="Where the commit holds it.")
+    digest = models.CharField(max_length=64)
+    text = models.TextField()
+
+    objects: ClassVar = FileBaseQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["id"]
+        indexes = [models.Index(fields=["bot", "name"], name="flows_cms_filebase_name")]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.token}"
+
+    def natural_key(self) -> tuple[str]:
+        return (self.token,)
