@@ -103,6 +103,13 @@ def without_loose_ends(snapshot: Snapshot) -> Snapshot:
     )
 
 
+def led_to(snapshot: Snapshot) -> list[NodeKey]:
+    """The target of every link and start, whether or not the snapshot has such a node."""
+    targets: list[NodeKey] = []
+    _relinked(snapshot, targets.append, str)
+    return targets
+
+
 def _relinked(
     snapshot: Snapshot, retarget: Retarget, rerun: Callable[[str], str | None]
 ) -> Snapshot:

@@ -1,9 +1,9 @@
 """Taking only the wording from another snapshot, as a prompt writer's restore or import does."""
 
-from ..format.parts import ACTION_LISTS, Node
+from ..format.parts import ACTION_LISTS
 from ..format.wording import FUNCTION_LISTS, WORDING, speaks
 from .pairing import action_kind, function_name, paired
-from .snapshot import Content, Snapshot, noted
+from .snapshot import Content, Snapshot, in_written_order, noted
 
 
 def reworded(snapshot: Snapshot, source: Snapshot) -> Snapshot:
@@ -17,10 +17,7 @@ def reworded(snapshot: Snapshot, source: Snapshot) -> Snapshot:
 
 def _node(node: Content, source: Content) -> Content:
     if "flow" not in node and "flow" not in source:
-        node = _with_items(node, source, "node")
-        # In the order in which the serializer writes them, which puts no messages last.
-        keys = [key for key in Node.model_fields if key != "task_messages" or node[key]]
-        node = {key: node[key] for key in [*keys, "task_messages"] if key in node}
+        node = in_written_order(_with_items(node, source, "node"))
     return noted(node, source.get("notes"))
 
 

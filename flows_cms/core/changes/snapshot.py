@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic_core import to_json
 
-from ..format.parts import NO_NOTES, Document, FlowDraft, NodeKey, Notes, document_nodes
+from ..format.parts import NO_NOTES, Document, FlowDraft, Node, NodeKey, Notes, document_nodes
 
 Content = dict[str, Any]
 """A node as a document holds it, with its ``notes`` if it has any, or a flow's settings."""
@@ -80,6 +80,15 @@ def noted(node: Content, notes: str | None) -> Content:
     if "notes" in node:
         node = {name: value for name, value in node.items() if name != "notes"}
     return node | {"notes": notes} if notes else node
+
+
+def in_written_order(node: Content) -> Content:
+    """With its keys as the serializer writes them, which puts an empty list of messages last."""
+    held = {key: node[key] for key in Node.model_fields if key in node}
+    if "flow" not in node and not held.get("task_messages"):
+        held.pop("task_messages", None)
+        held["task_messages"] = []
+    return noted(held, node.get("notes"))
 
 
 def same(one: object, other: object) -> bool:
