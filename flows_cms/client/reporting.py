@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import TypeAdapter, ValidationError
 
 from ..core.inspection import Declarations, build_manifest, installed_pipecat
+from ..core.inspection.schemas import with_tool_schemas
 from ..core.manifest import Manifest, parse_manifest
 from .answers import Report
 
@@ -17,7 +18,8 @@ TIMEOUT = 10.0
 
 
 def local_manifest(handlers: object, declarations: Declarations) -> Manifest:
-    return build_manifest(handlers, **declarations, pipecat_version=installed_pipecat())
+    manifest = build_manifest(handlers, **declarations, pipecat_version=installed_pipecat())
+    return with_tool_schemas(manifest, handlers)
 
 
 async def send_manifest(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
 from .i18n import gettext as _
 from .problems import FlowError
@@ -104,6 +104,12 @@ class Handler(Frozen):
 
     description: str = ""
     parameters: tuple[Parameter, ...] = ()
+    tool_schema: dict[str, JsonValue] | None = None
+    """How the bot's Pipecat describes the tool to an LLM. None if Pipecat was not asked."""
+
+    interruptible: bool = False
+    """Whether Pipecat cancels the tool when the caller speaks, and so does not call it async."""
+
     writes: Writes = Writes()
 
     reads: tuple[str, ...] = ()
@@ -152,6 +158,8 @@ class Manifest(Frozen):
     """Those that hold only a blank, until a handler fills them in."""
 
     pipecat_version: str | None = None
+    tool_guidance: str | None = None
+    """What the bot's Pipecat adds to the system message while an async tool is offered."""
 
     def writers(self) -> list[tuple[str, Writes]]:
         """All the code that may write to the state, by name."""
@@ -194,6 +202,7 @@ def merge_manifests(manifests: Sequence[Manifest]) -> Manifest:
         plain_facts=tuple(fact for fact, m in facts.items() if fact in m.plain_facts),
         blank_facts=tuple(fact for fact, m in facts.items() if fact in m.blank_facts),
         pipecat_version=max(versions, key=release, default=None),
+        tool_guidance=next((m.tool_guidance for m in reversed(manifests) if m.tool_guidance), None),
     )
 
 

@@ -8,6 +8,7 @@ from .flow import Flow
 from .kept import KeptChange, KeptDraft
 from .releases import Label, LabelMove, Version
 from .rows import Action, Case, Function, Message, Node, Subflow
+from .scenarios import StoredAnswer, StoredResult, StoredScenario
 
 __all__ = [
     "PRODUCTION",
@@ -30,6 +31,9 @@ __all__ = [
     "Node",
     "ReplacedReport",
     "Report",
+    "StoredAnswer",
+    "StoredResult",
+    "StoredScenario",
     "Subflow",
     "Version",
     "load_bots",

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..i18n import gettext as _
 from ..problems import FlowError
 from .files import DiskFiles
-from .uploads import FLOW_SUFFIXES, included_by
+from .uploads import FLOW_SUFFIXES, SCENARIOS_SUFFIX, included_by
 
 
 def flow_files(folder: Path) -> list[Path]:
@@ -26,7 +26,8 @@ def flow_files(folder: Path) -> list[Path]:
 
 
 def _candidates(paths: Iterable[Path]) -> list[Path]:
-    return sorted(path for path in paths if path.suffix.lower() in FLOW_SUFFIXES)
+    files = (path for path in paths if path.suffix.lower() in FLOW_SUFFIXES)
+    return sorted(file for file in files if not file.name.endswith(SCENARIOS_SUFFIX))
 
 
 def _called_flow(files: list[Path]) -> list[Path]:

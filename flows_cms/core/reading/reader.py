@@ -83,7 +83,7 @@ def _read(file: str, content: bytes, files: FileSource | None, name: str) -> Rea
         raise too_large((file, 0))
     log = ProblemLog()
     try:
-        tree, comments = _parse(file, decode(file, content), files, log)
+        tree, comments = parse_tree(file, decode(file, content), files, log)
         flow = checked(tree.source, log)
     except ReadError as error:
         raise ReadError([*log.problems, *error.problems]) from None
@@ -102,9 +102,10 @@ def _read(file: str, content: bytes, files: FileSource | None, name: str) -> Rea
     )
 
 
-def _parse(
+def parse_tree(
     file: str, text: str, files: FileSource | None, log: ProblemLog
 ) -> tuple[TreeBuilder, CommentLines]:
+    """The data of any YAML or JSON text, with the line of each key. Problems go in ``log``."""
     check_fence(file, text)
     check_at_a_glance(file, text)
     mended: dict[str, str] = {}

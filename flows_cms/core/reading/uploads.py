@@ -13,6 +13,7 @@ from .limits import MAX_BYTES, MAX_FILES, too_large, too_many_files
 from .messages import ReadError, refusal
 
 FLOW_SUFFIXES = (".yaml", ".yml", ".json")
+SCENARIOS_SUFFIX = ".scenarios.yaml"
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ENTRY = b"PK\x01\x02"
 _INCLUDED = re.compile(r"""#.*|!include\s+(?:"([^"\n]+)"|'([^'\n]+)'|([^\n#,\]}]+))""")
@@ -74,7 +75,7 @@ def _flow_among(contents: Mapping[str, bytes], label: str) -> str:
     texts = {}
     for name, content in contents.items():
         hidden = any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
-        if name.lower().endswith(FLOW_SUFFIXES) and not hidden:
+        if name.lower().endswith(FLOW_SUFFIXES) and not (hidden or name.endswith(SCENARIOS_SUFFIX)):
             try:
                 texts[name] = decode(name, content)
             except ReadError:

@@ -1,9 +1,10 @@
-"""A call stepped through by hand as Pipecat's ``FlowManager`` would run it, with no LLM."""
+"""A call as Pipecat's ``FlowManager`` would run it. Whoever drives it plays the LLM's part."""
 
-from collections.abc import Mapping
-from copy import deepcopy
-from dataclasses import dataclass
-from typing import Any, Literal
+import json
+from collections.abc import Mapping, Sequence
+from copy import copy, deepcopy
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Self
 
 from ..format.parts import (
     BUILT_IN_ACTIONS,
@@ -22,6 +23,10 @@ from ..graph.entry import filled_texts, is_awaited, joins_context, running_actio
 from ..graph.links import FlowGraph, Link, RuntimeNode, function_links
 from ..i18n import gettext as _
 from ..problems import FlowError, Path
+from .starting import find_node, role_before
+
+ACKNOWLEDGED = {"status": "acknowledged"}
+"""What the LLM is told of a function that has no result."""
 
 ConversationEventKind = Literal[
     "entered",  # The text is the node's run-time name.
@@ -29,6 +34,8 @@ ConversationEventKind = Literal[
     "reset",
     "told",  # A task message.
     "reply",  # The LLM takes a turn, in words of its own.
+    "heard",  # The caller's words.
+    "said",  # The LLM's words.
     "spoken",  # The exact words of an action.
     "action",  # The handler's name, or else the custom type.
     "called",  # The function's name.
@@ -36,6 +43,8 @@ ConversationEventKind = Literal[
     "waiting",
     "hangup",
 ]
+_PROMPTS = ("reply", "heard", "stayed")
+"""The events on which the LLM is asked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +57,32 @@ class ConversationEvent:
     role: str | None = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FunctionUse:
+    """The LLM's call of a function, with what its tool gives back."""
+
+    name: str
+    result: object = None
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    id: str = ""
+    no_response: bool = False
+    """Whether the tool returns ``NO_RESPONSE``: the call stays put, and the LLM is not asked."""
+
+
+class Prompt(NamedTuple):
+    """What the LLM has been given and has yet to answer."""
+
+    role_message: str | None
+    messages: list[dict[str, Any]]
+    functions: list[Function]
+
+
 class Conversation:
     """Starts at once, on a copy of ``state``, and raises ``FlowError`` if the call could not.
 
     No handler runs: to stand in for one, change ``state`` and pass its result to ``call``.
     ``context_strategy`` is the manager's own, which nodes take unless they set one.
+    ``start`` names a node to begin at, under the role message that the way there would have set.
     """
 
     current: RuntimeNode
@@ -63,6 +93,7 @@ class Conversation:
         state: Mapping[str, Any] | None = None,
         *,
         context_strategy: ContextStrategy = "append",
+        start: str | None = None,
     ) -> None:
         self.state: dict[str, Any] = deepcopy(dict(state or {}))
         self.route: list[str] = []
@@ -70,6 +101,11 @@ class Conversation:
         self.context: list[Message] = []
         """The task messages and spoken lines that the LLM has. Its own turns are left out."""
 
+        self.messages: list[dict[str, Any]] = []
+        """All that the LLM has, its own turns included, as chat completion messages."""
+
+        self.prompt: Prompt | None = None
+        self.links: list[Link] = []
         self.events: list[ConversationEvent] = []
         self.ended = False
         self._graph = FlowGraph(config)
@@ -79,10 +115,20 @@ class Conversation:
         """What is on its way through the pipeline. A custom action overtakes it."""
 
         self._has_queued_action = False
-        start = self._graph.enter(self._graph.start)
-        if start is None:
+        first = find_node(self._graph, start) if start else self._graph.enter(self._graph.start)
+        if first is None:
             raise FlowError(_("The call cannot begin, because the flow has no node to start at."))
-        self._enter(start)
+        if start and not first.node.role_message and (role := role_before(self._graph, first)):
+            self.role_message = render(role, self.state)
+        self._enter(first)
+
+    def fork(self) -> Self:
+        """A copy that can go on without changing this one."""
+        other = copy(self)
+        for name in ("route", "context", "messages", "links", "events", "_queue"):
+            setattr(other, name, list(getattr(self, name)))
+        other.state = deepcopy(self.state)
+        return other
 
     @property
     def node(self) -> str:
@@ -106,27 +152,66 @@ class Conversation:
         Raises ``FlowError`` where Pipecat would fail. The conversation can still go on, from
         wherever that left it.
         """
+        self.use([FunctionUse(name=name, result=result)])
+
+    def use(self, uses: Sequence[FunctionUse]) -> None:
+        """Have the LLM call functions in one answer. The last that leads anywhere is followed."""
         self._require_caller()
-        offer = next((each for each in self.offers if each.function.name == name), None)
-        if offer is None:
-            message = _("The LLM cannot call '%(name)s', which node '%(node)s' does not offer.")
-            raise FlowError(message % {"name": name, "node": self.node})
-        self._record("called", name)
-        link = _link_taken(offer, result)
-        if link is None:
+        self.prompt = None
+        taken = None
+        for use in uses:
+            offer = self.offer(use.name)
+            self._record("called", use.name)
+            self.messages += _exchange(use)
+            if not use.no_response:
+                taken = link_taken(offer, use.result) or taken
+        if taken is None:
             self._record("stayed", _("The call stays in this node."))
+            if not all(use.no_response for use in uses):
+                self._ask()
             return
-        at = self._graph.follow(link, self.current.runner)
+        at = self._graph.follow(taken, self.current.runner)
         if at is None:
             message = _("'%(name)s' leads to '%(target)s', where there is no node to go on with.")
-            raise FlowError(message % {"name": name, "target": link.target or RETURN})
+            name = taken.function and taken.function.name
+            raise FlowError(message % {"name": name, "target": taken.target or RETURN})
+        self.links.append(taken)
         self._enter(at)
+
+    def offer(self, name: str) -> Offer:
+        """Raises ``FlowError`` unless the LLM may call a function of this name now."""
+        self._require_caller()
+        for offer in self.offers:
+            if offer.function.name == name:
+                return offer
+        message = _("The LLM cannot call '%(name)s', which node '%(node)s' does not offer.")
+        raise FlowError(message % {"name": name, "node": self.node})
+
+    def hear(self, words: str) -> None:
+        """Have the caller speak, which prompts the LLM."""
+        self._require_caller()
+        self._record("heard", words)
+        self.messages.append({"role": "user", "content": words})
+        self._ask()
+
+    def say(self, words: str) -> None:
+        """Have the LLM answer its prompt in words. They come before any post-action's."""
+        prompt, self.prompt = self.prompt, None
+        if prompt is None or not words:
+            return
+        self.messages.insert(len(prompt.messages), {"role": "assistant", "content": words})
+        after = (n for n in range(len(self.events), 0, -1) if self.events[n - 1].kind in _PROMPTS)
+        self.events.insert(next(after), ConversationEvent("said", words, self.current))
+        self._release()
 
     def finish_turn(self) -> None:
         """Have the bot finish a reply, which releases the post-actions that waited for one."""
         self._require_caller()
         self._reply()
         self._drain()
+        self._release()
+
+    def _release(self) -> None:
         texts, self._deferred = self._deferred, None
         if texts is not None:
             self._run(self.current, "post_actions", texts)
@@ -144,6 +229,13 @@ class Conversation:
         role: str | None = None,
     ) -> None:
         self.events.append(ConversationEvent(kind, text, at or self.current, role))
+
+    def _ask(self) -> None:
+        self.prompt = Prompt(self.role_message, list(self.messages), self.functions)
+
+    def _tell(self, role: str, content: str) -> None:
+        self.context.append(Message(role=role, content=content))
+        self.messages.append({"role": role, "content": content})
 
     def _reply(self) -> None:
         self._queue.append(ConversationEvent("reply", _("The LLM replies."), self.current))
@@ -164,26 +256,27 @@ class Conversation:
         self.current = at
         self.route.append(at.name)
         if not self.ended:
-            self._prompt(texts)
+            self._instruct(texts)
         if at.node.respond_immediately:
             self._run(at, "post_actions", texts)
         else:
             self._deferred = texts
         self._drain()
 
-    def _prompt(self, texts: dict[Path, str]) -> None:
+    def _instruct(self, texts: dict[Path, str]) -> None:
         node = self.current.node
         if role_message := texts.get(("role_message",)):
             self.role_message = role_message
             self._record("role", role_message)
         if (node.context_strategy or self._context_strategy) == "reset":
-            self.context = []
+            self.context, self.messages = [], []
             self._record("reset", _("The LLM forgets the conversation so far."))
         for index, message in enumerate(node.task_messages):
             content = texts["task_messages", index, "content"]
-            self.context.append(Message(role=message.role, content=content))
+            self._tell(message.role, content)
             self._record("told", content, role=message.role)
         if node.respond_immediately:
+            self._ask()
             self._reply()
         else:
             self._record("waiting", _("The bot waits for the caller to speak."))
@@ -218,13 +311,29 @@ class Conversation:
         if text and isinstance(text, str):
             self._queue.append(ConversationEvent("spoken", text, at))
             if joins_context(action):
-                self.context.append(Message(role="assistant", content=text))
+                self._tell("assistant", text)
         if action.type == "end_conversation":
             self.ended = True
             self._queue.append(ConversationEvent("hangup", _("The bot hangs up."), at))
 
 
-def _link_taken(offer: Offer, result: object) -> Link | None:
+def _exchange(use: FunctionUse) -> list[dict[str, Any]]:
+    arguments, result = (
+        json.dumps(value, ensure_ascii=False, default=str)
+        for value in (use.arguments, ACKNOWLEDGED if use.result is None else use.result)
+    )
+    function = {"name": use.name, "arguments": arguments}
+    return [
+        {
+            "role": "assistant",
+            "tool_calls": [{"id": use.id, "function": function, "type": "function"}],
+        },
+        {"role": "tool", "content": result, "tool_call_id": use.id},
+    ]
+
+
+def link_taken(offer: Offer, result: object) -> Link | None:
+    """None if the call stays put. Raises ``FlowError`` for a result that cannot be branched on."""
     function, branch = offer.function, offer.function.transition_to
     links = {link.case: link for link in function_links(offer)}
     if not isinstance(branch, Branch):

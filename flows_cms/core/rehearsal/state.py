@@ -1,6 +1,7 @@
 """Between a call's nested state and the dotted keys of placeholders."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 
@@ -15,6 +16,15 @@ def assign(state: dict[str, Any], key: str, value: object) -> None:
         state.pop(last, None)
     else:
         state[last] = value
+
+
+def lay_over(state: dict[str, Any], changes: Mapping[str, Any], prefix: str = "") -> None:
+    """Set what ``changes`` holds, by dotted keys or nested, and keep the keys beside those."""
+    for name, value in changes.items():
+        if value and isinstance(value, dict):
+            lay_over(state, value, f"{prefix}{name}.")
+        else:
+            assign(state, prefix + name, deepcopy(value))
 
 
 def flatten(state: Mapping[str, Any], prefix: str = "") -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""For bots: the only package that imports Pipecat."""
