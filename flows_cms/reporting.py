@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from .core.format.editions import Edition
 from .core.format.parts import FlowDraft
 from .core.manifest import Manifest
 from .core.problems import FlowProblem, did_you_mean, errors
-from .core.validation import Findings, check
+from .core.validation import Findings
+from .core.validation.variants import check_edition
 from .drafts.status import Status
 from .models import Action, ApiKey, Flow, Function, Label, ReplacedReport, Report, Version
 from .models.bots import DEPLOY_TIME
@@ -24,17 +26,17 @@ PINNED = "pinned"
 
 
 class LiveVersion(NamedTuple):
-    """A version that a bot runs. ``body`` is None for a pinned one that the CMS does not serve."""
+    """A version that a bot runs. ``edition`` is None for a pinned one that is not served."""
 
     slug: str
     label: str
     number: int
-    body: str | None
+    edition: Edition | None
 
     def findings(self, manifest: Manifest) -> Findings:
         """What a bot with this manifest would find in it."""
-        if self.body is not None:
-            return check(FlowDraft.model_validate_json(self.body), manifest)
+        if self.edition is not None:
+            return check_edition(self.edition, manifest)
         message = _(
             "The bot pins version %(number)d of '%(slug)s', which was withdrawn or never "
             "published. Pin another version, or publish this one."
@@ -82,9 +84,8 @@ def _announce_breakages(key: ApiKey, manifest: Manifest) -> None:
 def live_versions(bot: str, label: str) -> list[LiveVersion]:
     """What is live for a bot on ``label`` or, if that is empty, on any label."""
     labels = Label.objects.filter(flow__bot=bot).order_by("flow__slug", "name")
-    columns = ("flow__slug", "name", "version__number", "version__body")
-    rows = (labels.filter(name=label) if label else labels).values_list(*columns)
-    return [LiveVersion(*row) for row in rows]
+    rows = (labels.filter(name=label) if label else labels).select_related("flow", "version")
+    return [LiveVersion(r.flow.slug, r.name, r.version.number, r.version.edition) for r in rows]
 
 
 def mistaken_label(bot: str, label: str) -> str:

@@ -1,21 +1,23 @@
 """The read that a bot waits on: a key, a flow and a label to stored bytes, in one query."""
 
 import gzip
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from django.db import connections, router
+from pydantic_core import to_json
 
 from ..caching import BoundedCache
+from ..core.format.editions import Edition
 from ..models import Label
 from ..models.bots import key_digest
 
 # Building this with the ORM on each request would cost more than all the rest of the request.
 # The database decides every time, so a rollback or revocation holds at once in every worker.
-# It leaves the body out when this process already has it.
+# It leaves the content out when this process already has it.
 _QUERY = """
     SELECT k.revoked_at IS NOT NULL, v.number, v.digest,
-        CASE WHEN v.digest = %s THEN NULL ELSE v.body END
+        CASE WHEN v.digest = %s THEN NULL WHEN v.written = '' THEN v.body ELSE v.written END,
+        CASE WHEN v.digest = %s THEN NULL ELSE v.values_json END
     FROM flows_cms_apikey k
     LEFT JOIN flows_cms_flow f ON f.slug = %s AND f.bot = k.bot AND k.revoked_at IS NULL
     {}
@@ -46,33 +48,57 @@ class BadKey(Exception):
         self.revoked = revoked
 
 
-@dataclass(frozen=True)
-class Body:
+class Found(NamedTuple):
+    """A version that a key may read."""
+
+    number: int
     digest: str
-    plain: bytes
-
-    @cached_property
-    def gzipped(self) -> bytes:
-        return gzip.compress(self.plain, compresslevel=6, mtime=0)
+    edition: Edition
 
 
-_bodies: BoundedCache[Body] = BoundedCache(64_000_000)
+class Rendition(NamedTuple):
+    """What is sent of a version: one variant's flow and, if asked for, a line with its values."""
+
+    variant: str | None
+    with_values: bool
+
+    def plain(self, found: Found) -> bytes:
+        values = found.edition.values
+        filled = values.filled(self.variant)
+        body = found.edition.fill(filled)
+        if not self.with_values:
+            return body
+        aliases = () if self.variant is None else values.variants[self.variant].aliases
+        about = {"values": filled, "variant": self.variant, "aliases": aliases}
+        return b"\n".join([body, to_json(about), b""])
+
+    def gzipped(self, found: Found) -> bytes:
+        # Filling takes microseconds and compressing does not, so only this form is kept.
+        if (packed := _packed.get((found.digest, self))) is None:
+            packed = gzip.compress(self.plain(found), compresslevel=6, mtime=0)
+            _packed.put((found.digest, self), packed, len(packed))
+        return packed
 
 
-def fetch(key: str, slug: str, at: str | int) -> tuple[int, Body] | None:
-    """The number and body at a label or a version number, if the key may read one."""
-    held = _bodies.get((slug, at))
+_versions: BoundedCache[Found] = BoundedCache(128_000_000)
+_packed: BoundedCache[bytes] = BoundedCache(64_000_000)
+
+
+def fetch(key: str, slug: str, at: str | int) -> Found | None:
+    """The version at a label or with a number, if the key may read one."""
+    held = _versions.get((slug, at))
+    known = held.digest if held else ""
     # A replica could still hold the version that was just rolled back.
     with connections[router.db_for_write(Label)].cursor() as cursor:
         cursor.execute(
             _BY_LABEL if isinstance(at, str) else _BY_NUMBER,
-            [held.digest if held else "", slug, at, key_digest(key)],
+            [known, known, slug, at, key_digest(key)],
         )
         row = cursor.fetchone()
     if row is None or row[0]:
         raise BadKey(revoked=row is not None)
-    _revoked, number, digest, text = row
-    if text is not None:
-        body = Body(digest, text.encode())
-        return number, _bodies.put((slug, at), body, 2 * len(body.plain))
-    return (number, held) if held and number else None
+    _revoked, number, digest, written, values = row
+    if written is not None:
+        found = Found(number, digest, Edition.from_json(written, values))
+        return _versions.put((slug, at), found, 2 * len(written) + 8 * len(values))
+    return held._replace(number=number) if held and number else None

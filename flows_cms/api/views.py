@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import wraps
+from hashlib import sha256
 from itertools import groupby
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..access import NotAllowed
 from ..calls.intake import take_in
 from ..core.calls.records import MAX_BATCH_BYTES, parse_batch
 from ..core.config import FlowConfig
+from ..core.format.values import ValueSet
 from ..core.manifest import MAX_MANIFEST_BYTES, Manifest, parse_manifest
 from ..core.problems import FlowError
 from ..core.validation import unchecked_line
@@ -72,20 +74,21 @@ def flow(request: HttpRequest, slug: str) -> HttpResponse:
         # The same words for another bot's flow as for one that does not exist.
         message = "This key has no such flow, label or version to read."
         raise Refused(404, "not_found", message, "not_published")
-    number, body = found
-    etag = f'"{number}-{body.digest[:32]}"'
+    rendition = _rendition(request, found.edition.values)
+    etag = _etag(found, rendition)
     response: HttpResponse
     wanted = request.META.get("HTTP_IF_NONE_MATCH", "")
     compress = _GZIP.search(request.META.get("HTTP_ACCEPT_ENCODING", ""))
     if etag in wanted or wanted == "*":
         response = HttpResponseNotModified()
     else:
-        content = body.gzipped if compress else body.plain
-        response = HttpResponse(content, content_type="application/json")
+        content = rendition.gzipped(found) if compress else rendition.plain(found)
+        kind = "application/jsonl" if rendition.with_values else "application/json"
+        response = HttpResponse(content, content_type=kind)
         if compress:
             response["Content-Encoding"] = "gzip"
     response["ETag"] = f"W/{etag}" if compress else etag
-    response["X-Flow-Version"] = number
+    response["X-Flow-Version"] = found.number
     response["Cache-Control"] = "private, no-cache"
     response["Vary"] = "Accept-Encoding, Authorization"
     return response
@@ -206,6 +209,26 @@ def _at(request: HttpRequest) -> str | int:
     return int(number)
 
 
+def _rendition(request: HttpRequest, values: ValueSet) -> serving.Rendition:
+    if not request.META.get("QUERY_STRING"):
+        return serving.Rendition(None, False)
+    variant = asked = request.GET.get("variant")
+    if asked is not None:
+        # In a query an unescaped "+" is a space, and no alias starts with one.
+        variant = values.answers_to.get("+" + asked[1:] if asked.startswith(" ") else asked)
+        if variant is None:
+            message = "This version of the flow has no variant with that name or alias."
+            raise Refused(404, "not_found", message, "unknown_variant")
+    return serving.Rendition(variant, bool(values) and request.GET.get("with") == "values")
+
+
+def _etag(found: serving.Found, rendition: serving.Rendition) -> str:
+    digest = found.digest
+    if any(rendition):
+        digest = sha256(repr((digest, *rendition)).encode()).hexdigest()
+    return f'"{found.number}-{digest[:32]}"'
+
+
 def _pinned(request: HttpRequest) -> list[reporting.LiveVersion]:
     """The versions that ``?pin=SLUG:NUMBER`` names, each as a fetch would find it."""
     pinned = []
@@ -214,8 +237,8 @@ def _pinned(request: HttpRequest) -> list[reporting.LiveVersion]:
         if not (_SLUG.fullmatch(slug) and _NUMBER.fullmatch(number)):
             raise Refused(400, "bad_request", "Give each pinned version as ?pin=SLUG:NUMBER.")
         found = serving.fetch(_secret(request), slug, int(number))
-        body = found[1].plain.decode() if found else None
-        pinned.append(reporting.LiveVersion(slug, reporting.PINNED, int(number), body))
+        edition = found.edition if found else None
+        pinned.append(reporting.LiveVersion(slug, reporting.PINNED, int(number), edition))
     return pinned
 
 

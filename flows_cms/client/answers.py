@@ -1,5 +1,6 @@
 """What the client hands to a bot."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..core.problems import Severity
@@ -15,6 +16,12 @@ class FetchedFlow:
 
     stale: bool = False
     """Whether the CMS could not confirm that this is what is published."""
+
+    variant: str | None = None
+    """The variant's own name, also if it was asked for by an alias."""
+
+    values: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    """All of the variant's values, from the same version as ``text``."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

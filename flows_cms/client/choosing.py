@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .answers import FetchedFlow
-from .copies import Copies, Copy
+from .copies import Copies, Copy, Selection
 from .documents import read_fallback
 from .errors import UnavailableError
-from .fetching import Fetcher, Selection
+from .fetching import Fetcher
 from .hangs import HangWatch
 
 if TYPE_CHECKING:
@@ -27,63 +27,75 @@ class Chooser:
     async def learn(self, toolset: "Toolset") -> None:
         """From now on, prefer versions that these tools can run."""
         self.toolset = toolset
-        for name in self._copies.names():
-            self._set_aside(name)
+        for selection in self._copies.selections():
+            self._set_aside(selection)
 
     async def get(self, selection: Selection, fallback: Path | None, began: int) -> FetchedFlow:
-        name, probe = selection.name, partial(self._fetcher.send, selection)
-        self._set_aside(name)
+        probe = partial(self._fetcher.send, selection)
+        self._set_aside(selection)
         if self._hangs.hung:
             self._hangs.keep_probing(probe)
             # With nothing to stand in, the call's only chance is to wait.
             with suppress(UnavailableError):
-                return self._stand_in(name, fallback, "The CMS is not answering.")
+                return self._stand_in(selection, fallback, "The CMS is not answering.")
         try:
             published = await self._fetcher.fetch(selection, began)
         except UnavailableError as outage:
             self._hangs.keep_probing(probe)
-            return self._stand_in(name, fallback, str(outage))
+            return self._stand_in(selection, fallback, str(outage))
         if lack := self._lack(published):
-            cause = f"This bot cannot run v{published.version} of {name}: {lack}"
+            cause = f"This bot cannot run v{published.version} of {selection.name}: {lack}"
             with suppress(UnavailableError):
-                return _stale(self._runnable(name, fallback), name, cause)
+                return _stale(self._runnable(selection, fallback), selection, cause)
             logger.error("%s It has no earlier version to use.", cause)
         elif self.toolset:
-            self._copies.keep(name, published, self.toolset.fingerprint)
-        return FetchedFlow(text=published.text, version=published.version)
+            self._copies.keep(selection, published, self.toolset.fingerprint)
+        return _fetched(published, stale=False)
 
-    def _stand_in(self, name: str, fallback: Path | None, cause: str) -> FetchedFlow:
-        copy = self._copies.get(name)
+    def _stand_in(self, selection: Selection, fallback: Path | None, cause: str) -> FetchedFlow:
+        copy = self._copies.get(selection)
         if copy is None or self._lack(copy):
             try:
-                copy = self._runnable(name, fallback)
+                copy = self._runnable(selection, fallback)
             except UnavailableError as lack:
                 if copy is None:
-                    message = f"{cause} There is no earlier copy of {name}, and {lack}"
+                    message = f"{cause} There is no earlier copy of {selection.name}, and {lack}"
                     raise UnavailableError(message) from None
-        return _stale(copy, name, cause)
+        return _stale(copy, selection, cause)
 
-    def _runnable(self, name: str, fallback: Path | None) -> Copy:
+    def _runnable(self, selection: Selection, fallback: Path | None) -> Copy:
         """The last version that this bot's tools could run, or else the fallback file."""
-        copy = self.toolset and self._copies.get(name, self.toolset.fingerprint)
+        copy = self.toolset and self._copies.get(selection, self.toolset.fingerprint)
         if copy and not self._lack(copy):
             return copy
         if fallback is None:
             raise UnavailableError("no fallback file.")
-        return Copy(read_fallback(fallback))
+        return read_fallback(fallback, selection.variant)
 
-    def _set_aside(self, name: str) -> None:
+    def _set_aside(self, selection: Selection) -> None:
         """Keep the present copy for these tools, before one that they cannot run replaces it."""
-        if self.toolset and (copy := self._copies.get(name)) and not self._lack(copy):
-            self._copies.keep(name, copy, self.toolset.fingerprint)
+        if self.toolset and (copy := self._copies.get(selection)) and not self._lack(copy):
+            self._copies.keep(selection, copy, self.toolset.fingerprint)
 
     def _lack(self, copy: Copy) -> str | None:
         return self.toolset.lack(copy.text) if self.toolset else None
 
 
-def _stale(copy: Copy, name: str, cause: str) -> FetchedFlow:
+def _stale(copy: Copy, selection: Selection, cause: str) -> FetchedFlow:
     if copy.version is None:
-        logger.warning("%s Using the fallback file for %s.", cause, name)
+        logger.warning("%s Using the fallback file for %s.", cause, selection.name)
     else:
-        logger.warning("%s Using the last good copy of %s, v%s.", cause, name, copy.version)
-    return FetchedFlow(text=copy.text, version=copy.version, stale=True)
+        logger.warning(
+            "%s Using the last good copy of %s, v%s.", cause, selection.name, copy.version
+        )
+    return _fetched(copy, stale=True)
+
+
+def _fetched(copy: Copy, *, stale: bool) -> FetchedFlow:
+    return FetchedFlow(
+        text=copy.text,
+        version=copy.version,
+        stale=stale,
+        variant=copy.variant,
+        values=dict(copy.values),
+    )

@@ -21,9 +21,9 @@ from typing import TYPE_CHECKING, Self, Unpack
 from .answers import FetchedFlow, Report
 from .background import Background
 from .choosing import Chooser
-from .copies import Copies
+from .copies import Copies, Selection
 from .errors import ClientError
-from .fetching import Fetcher, Selection
+from .fetching import Fetcher
 from .folder import CacheFolder
 from .hangs import HangWatch
 
@@ -81,10 +81,12 @@ class FlowClient:
         label: str = "production",
         *,
         version: int | None = None,
+        variant: str | None = None,
         fallback: str | PathLike[str] | None = None,
     ) -> FetchedFlow:
         """The flow that ``label`` points at now, or else the pinned ``version``.
 
+        ``variant`` is the name or an alias of the variant whose values fill it.
         In an outage it is the last good copy or the ``fallback`` file, marked stale, and with
         neither it raises ``UnavailableError``. A refusal raises ``RefusedError``.
         """
@@ -96,7 +98,7 @@ class FlowClient:
         # Lets calls that were started together all begin, so that they share a request.
         await asyncio.sleep(0)
         worker = self._worker()
-        choice = worker.chooser.get(Selection(slug, *at), file, began)
+        choice = worker.chooser.get(Selection(slug, *at, variant), file, began)
         fetched = await worker.background.run(choice)
         if version is not None:
             self._pins.add((slug, version))

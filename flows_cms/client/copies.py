@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -18,68 +19,121 @@ from .folder import CacheFolder, SharedTime, credible, make_folder, set_time
 logger = logging.getLogger("flows_cms.client")
 
 
+class Selection(NamedTuple):
+    """A flow at a label, as ``("order", "label", "production")``, or at a version."""
+
+    slug: str
+    by: str
+    value: str
+    variant: str | None = None
+    """A name or an alias."""
+
+    @property
+    def name(self) -> str:
+        variant = "" if self.variant is None else f", variant {self.variant!r}"
+        return f"flow '{self.slug}' ({self.by} {self.value}{variant})"
+
+    @property
+    def query(self) -> dict[str, str]:
+        variant = {} if self.variant is None else {"variant": self.variant}
+        return {self.by: self.value, **variant, "with": "values"}
+
+    def of(self, variant: str | None) -> "Selection":
+        return self._replace(variant=variant)
+
+
 class Copy(NamedTuple):
+    """What the CMS sent. One with no text only says which ``variant`` an alias stands for."""
+
     text: str
     version: int | None = None
     etag: str | None = None
+    values: Mapping[str, str] = {}
+    variant: str | None = None
+    aliases: Sequence[str] = ()
     asked: int = 0
     """When the last request that confirmed it was sent."""
+
+    @property
+    def names(self) -> list[str | None]:
+        return [self.variant, *self.aliases]
 
 
 class Copies:
     """Trouble with the disk is logged and never raised, since a call matters more than a cache.
 
-    ``name`` says which flow is meant. With ``tools``, the fingerprint of a bot's tools, it is the
-    last version of that flow which those tools can run.
+    A variant has one copy, whichever of its names it was asked for by. With ``tools``, the
+    fingerprint of a bot's tools, a copy is the last version which those tools can run.
     """
 
     def __init__(self, folder: CacheFolder) -> None:
         self._folder = folder
         self._revoked = SharedTime(folder, "revoked")
         self._withdrawn: dict[str, SharedTime] = {}
-        self._holders: dict[tuple[str, str], _Holder] = {}
+        self._holders: dict[tuple[Selection, str], _Holder] = {}
 
-    def names(self) -> set[str]:
+    def selections(self) -> set[Selection]:
         """The flows that this client has been asked for."""
-        return {name for name, _tools in self._holders}
+        return {selection for selection, _tools in self._holders}
 
-    def get(self, name: str, tools: str = "") -> Copy | None:
-        holder = self._holder(name, tools)
-        if (copy := holder.get()) and copy.asked < self._refused_at(name):
-            holder.drop()
-            return None
-        return copy
+    def get(self, selection: Selection, tools: str = "") -> Copy | None:
+        variant = selection.variant
+        if variant is not None and (pointer := self._own(selection, "")):
+            selection = selection.of(pointer.variant)
+        copy = self._own(selection, tools)
+        return copy if copy and copy.text and variant in copy.names else None
 
-    def keep(self, name: str, copy: Copy, tools: str = "") -> None:
-        if copy.asked >= self._refused_at(name):
-            self._holder(name, tools).keep(copy)
+    def keep(self, selection: Selection, copy: Copy, tools: str = "") -> None:
+        own = selection.of(copy.variant)
+        if copy.aliases and not tools:
+            held = self._own(own, "")
+            is_new = not held or held.etag != copy.etag
+            pointer = Copy("", variant=copy.variant, asked=copy.asked)
+            for alias in copy.aliases:
+                if is_new or alias == selection.variant:
+                    self._keep(selection.of(alias), pointer, "")
+        self._keep(own, copy, tools)
 
-    def withdraw(self, name: str, asked: int) -> None:
-        """Stop serving one flow, in every process."""
-        self._withdrawal(name).set(asked)
-        self._drop_refused()
+    def withdraw(self, selection: Selection, asked: int) -> None:
+        """Stop serving one name of a variant or, with none, the whole flow, in every process."""
+        self._withdrawal(selection).set(asked)
+        self._drop_refused(lambda each: selection in (each, each.of(None)))
 
     def revoke(self, asked: int) -> None:
         """Stop serving all flows, in every process."""
         self._revoked.set(asked)
-        self._drop_refused()
+        self._drop_refused(lambda each: True)
 
-    def _drop_refused(self) -> None:
-        for name, tools in self._holders:
-            self.get(name, tools)
+    def _own(self, selection: Selection, tools: str) -> Copy | None:
+        holder = self._holder(selection, tools)
+        if (copy := holder.get()) and copy.asked < self._refused_at(selection):
+            holder.drop()
+            return None
+        return copy
 
-    def _refused_at(self, name: str) -> int:
-        return max(self._revoked.time(), self._withdrawal(name).time())
+    def _keep(self, selection: Selection, copy: Copy, tools: str) -> None:
+        if copy.asked >= self._refused_at(selection):
+            self._holder(selection, tools).keep(copy)
 
-    def _withdrawal(self, name: str) -> SharedTime:
-        if name not in self._withdrawn:
+    def _drop_refused(self, among: Callable[[Selection], bool]) -> None:
+        for selection, tools in self._holders:
+            if among(selection):
+                self._own(selection, tools)
+
+    def _refused_at(self, selection: Selection) -> int:
+        withdrawals = map(self._withdrawal, {selection, selection.of(None)})
+        return max(each.time() for each in (self._revoked, *withdrawals))
+
+    def _withdrawal(self, selection: Selection) -> SharedTime:
+        if (name := selection.name) not in self._withdrawn:
             self._withdrawn[name] = SharedTime(self._folder, f"withdrawn {name}")
         return self._withdrawn[name]
 
-    def _holder(self, name: str, tools: str) -> "_Holder":
-        if (name, tools) not in self._holders:
-            self._holders[name, tools] = _Holder(name, self._folder.path(name + tools, ".flow"))
-        return self._holders[name, tools]
+    def _holder(self, selection: Selection, tools: str) -> "_Holder":
+        if (selection, tools) not in self._holders:
+            path = self._folder.path(selection.name + tools, ".flow")
+            self._holders[selection, tools] = _Holder(selection.name, path)
+        return self._holders[selection, tools]
 
 
 class _Holder:
@@ -140,7 +194,7 @@ class _Holder:
 
     def _write(self, path: Path, copy: Copy) -> None:
         """Replaces the file in one step with one that only this user can read, or leaves it."""
-        content = json.dumps([copy.text, copy.version, copy.etag]).encode()
+        content = json.dumps(copy[:-1] if copy.values or copy.variant else copy[:3]).encode()
         checksum = _checksum(path, content)
         make_folder(path)
         descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".tmp")

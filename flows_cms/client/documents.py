@@ -5,7 +5,10 @@ import os
 from pathlib import Path
 
 from ..core.problems import FlowError
+from .copies import Copy
 from .errors import UnavailableError
+
+VALUES_FILE = "values.yaml"
 
 
 def flow_text(content: bytes) -> str | None:
@@ -22,10 +25,30 @@ def flow_text(content: bytes) -> str | None:
     return None
 
 
-def read_fallback(file: Path) -> str:
-    """The flow in a JSON or YAML file, as JSON. Raises ``UnavailableError``."""
+def read_answer(content: bytes, content_type: str) -> Copy | None:
+    """A flow alone or, from a bot that has values, a line with the flow and one with those."""
+    if not content_type.startswith("application/jsonl"):
+        return Copy(text) if (text := flow_text(content)) else None
+    flow, _newline, rest = content.partition(b"\n")
     try:
-        return flow_text(file.read_bytes()) or _converted(file)
+        about = json.loads(rest)
+    except (ValueError, RecursionError):
+        return None
+    match flow_text(flow), about:
+        case str(text), {"values": dict(values), "variant": variant, "aliases": list(aliases)}:
+            return Copy(text, values=values, variant=variant, aliases=aliases)
+    return None
+
+
+def read_fallback(file: Path, variant: str | None) -> Copy:
+    """The flow in a JSON or YAML file, filled from any ``values.yaml`` beside it.
+
+    Raises ``UnavailableError``.
+    """
+    try:
+        text = flow_text(file.read_bytes()) or _converted(file)
+        values = file.with_name(VALUES_FILE)
+        return _filled(text, values, variant) if values.exists() else Copy(text)
     except (OSError, FlowError) as error:
         raise UnavailableError(f"the fallback {file} is unusable: {error}") from error
 
@@ -35,3 +58,13 @@ def _converted(file: Path) -> str:
 
     # The bot's own file, so it may include any other.
     return json.dumps(read_file(file, root=os.sep).config.document())
+
+
+def _filled(text: str, file: Path, variant: str | None) -> Copy:
+    from ..core.format.editions import Edition
+    from ..core.reading.values import read_values_file
+
+    values = read_values_file(file, root=os.sep)
+    name = None if variant is None else values.variant_name(variant)
+    body = Edition.of(json.loads(text), values).body(name)
+    return Copy(body.decode(), values=values.filled(name), variant=name)

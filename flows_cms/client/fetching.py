@@ -6,10 +6,10 @@ import logging
 import re
 from http import HTTPStatus
 from time import perf_counter_ns, time_ns
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from .copies import Copies, Copy
-from .documents import flow_text
+from .copies import Copies, Copy, Selection
+from .documents import read_answer
 from .errors import ClientError, NoAnswerError, RefusedError
 from .hangs import HangWatch
 
@@ -17,18 +17,6 @@ if TYPE_CHECKING:
     from .connection import Connection
 
 logger = logging.getLogger("flows_cms.client")
-
-
-class Selection(NamedTuple):
-    """A flow at a label, as ``("order", "label", "production")``, or at a version."""
-
-    slug: str
-    by: str
-    value: str
-
-    @property
-    def name(self) -> str:
-        return f"flow '{self.slug}' ({self.by} {self.value})"
 
 
 Request = asyncio.Task[Copy | ClientError]
@@ -74,7 +62,7 @@ class Fetcher:
         asked = time_ns()
         try:
             answer = await self._revalidate(selection, asked)
-            self._copies.keep(selection.name, answer)
+            self._copies.keep(selection, answer)
         except NoAnswerError as silence:
             self._hangs.note_silence(asked)
             return silence
@@ -86,11 +74,11 @@ class Fetcher:
         return answer
 
     async def _revalidate(self, selection: Selection, asked: int) -> Copy:
-        held = self._copies.get(selection.name)
+        held = self._copies.get(selection)
         response = await self._connection.request(
             "GET",
             f"flows/{selection.slug}/",
-            query={selection.by: selection.value},
+            query=selection.query,
             headers={"If-None-Match": held.etag} if held and held.etag else {},
             timeout=self._timeout,
         )
@@ -98,16 +86,21 @@ class Fetcher:
         version = int(number) if re.fullmatch("[0-9]{1,18}", number) else None
         if response.status == HTTPStatus.NOT_MODIFIED and held:
             return held._replace(version=version or held.version, asked=asked)
-        if (text := flow_text(response.body)) is None:
+        if (sent := read_answer(response.body, response.headers.get("Content-Type", ""))) is None:
             raise self._connection.unavailable("sent something that is not a flow")
-        return Copy(text, version, response.headers.get("ETag"), asked)
+        if selection.variant is not None and selection.variant not in sent.names:
+            # As from a CMS that is older than variants, or a cache that ignores the query.
+            raise self._connection.unavailable("sent a flow that is not this variant's")
+        return sent._replace(version=version, etag=response.headers.get("ETag"), asked=asked)
 
     def _heed(self, refusal: RefusedError, selection: Selection, asked: int) -> ClientError:
         """Only the CMS's own word ends a copy. A gateway's JSON, or a lost key, is an outage."""
         if refusal.reason == "revoked_key":
             self._copies.revoke(asked)
         elif refusal.reason == "not_published":
-            self._copies.withdraw(selection.name, asked)
+            self._copies.withdraw(selection.of(None), asked)
+        elif refusal.reason == "unknown_variant":
+            self._copies.withdraw(selection, asked)
         elif refusal.code == "unauthorized":
             outage = self._connection.unavailable(
                 "does not know this key. Check the key, the CMS's database, "

@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from .format.parts import NO_NOTES, Document, NodeKey, Notes
+from .format.values import ValueSet
 from .problems import Path
 
 _WIDTH = 80
@@ -39,6 +40,11 @@ def to_yaml(document: Document, notes: Notes = NO_NOTES) -> str:
     writer.comment(notes.flow, "")
     writer.mapping(document, "", "", ())
     return "\n".join(writer.lines) + "\n"
+
+
+def values_to_yaml(values: ValueSet) -> str:
+    """The text of ``values.yaml``."""
+    return to_yaml(values.as_data())
 
 
 class _Writer:

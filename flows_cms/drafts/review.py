@@ -17,13 +17,16 @@ from ..caching import BoundedCache
 from ..core.changes.diff import Change, changes
 from ..core.changes.renaming import with_evident_renames
 from ..core.changes.snapshot import Snapshot
-from ..core.format.parts import FlowDraft, NodeKey
+from ..core.format.editions import Edition
+from ..core.format.parts import NodeKey
+from ..core.format.values import ValueSet
 from ..core.graph.links import FlowGraph
 from ..core.graph.walks import reading_order
 from ..core.manifest import Manifest
 from ..core.problems import FlowProblem
-from ..core.validation import check, unchecked_line
-from ..models import AcceptedWarning, Bot, Flow, Node, Version, load_bots
+from ..core.validation import unchecked_line
+from ..core.validation.variants import check_edition
+from ..models import AcceptedWarning, Bot, Flow, Node, Version, load_bots, values_of
 from ..models.accepted import warning_digest
 from ..models.loading import load_each
 from ..models.serializer import Draft
@@ -48,7 +51,7 @@ class Verdict:
 
 def verdict(
     flow: Flow,
-    content: FlowDraft,
+    content: Edition,
     manifest: Manifest | None,
     accepted: Accepted,
     *,
@@ -56,7 +59,7 @@ def verdict(
     known: Iterable[FlowProblem] = (),
 ) -> Verdict:
     """What the checks find in a flow's draft or version, together with the ``known`` problems."""
-    findings = check(content, manifest, samples=sample_keys(flow))
+    findings = check_edition(content, manifest, samples=sample_keys(flow))
     found = [*known, *findings.problems, *([] if manifest else [no_manifest(flow.bot, label)])]
     problems, passed = [], []
     for problem in sorted(found, key=lambda problem: problem.severity):
@@ -80,8 +83,11 @@ def no_manifest(bot: str, label: str = "LABEL") -> FlowProblem:
 class Review:
     """A draft, checked against whatever any deployment of its bot offers."""
 
-    def __init__(self, flow: Flow, draft: Draft, bot: Bot, accepted: Accepted) -> None:
+    def __init__(
+        self, flow: Flow, draft: Draft, bot: Bot, accepted: Accepted, values: ValueSet
+    ) -> None:
         self.flow, self.draft, self.bot, self.accepted = flow, draft, bot, accepted
+        self.edition = Edition(draft.served, values)
         self._changes: tuple[int | None, list[Change]] | None = None
 
     @cached_property
@@ -100,10 +106,8 @@ class Review:
         return self._verdict(manifest, label)
 
     def _verdict(self, manifest: Manifest | None, label: str = "LABEL") -> Verdict:
-        draft = self.draft
-        return verdict(
-            self.flow, draft.flow, manifest, self.accepted, label=label, known=draft.problems
-        )
+        known = self.draft.problems
+        return verdict(self.flow, self.edition, manifest, self.accepted, label=label, known=known)
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -130,10 +134,10 @@ def changes_since(old: Version | None, new: Snapshot | Version) -> list[Change]:
     """From a version to another, or to the draft, with renames shown as such."""
     end = None
     if isinstance(new, Version):
-        end, new = new.created_at, Snapshot.of(new.document())
+        end, new = new.wording_time, Snapshot.of(new.document())
     if old is None:
         return changes(None, new)
-    before, known = Snapshot.of(old.document()), renames_between(old.flow, old.created_at, end)
+    before, known = Snapshot.of(old.document()), renames_between(old.flow, old.wording_time, end)
     return changes(before, new, with_evident_renames(before, new, known))
 
 
@@ -154,7 +158,8 @@ def review(flow: Flow, *, afresh: bool = False) -> Review:
     stamp = stored.revision, stored.slug, stored.notes, stored.sample_values, bot.fingerprint
     held = _reviews.get(key)
     if afresh or held is None or held[0] != stamp:
-        found = Review(stored, stored.draft(), bot, accepted_in([stored])[stored.pk])
+        accepted = accepted_in([stored])[stored.pk]
+        found = Review(stored, stored.draft(), bot, accepted, values_of(stored.bot))
         held = _reviews.put(key, (stamp, found), _size(found))
     return held[1]
 
@@ -162,8 +167,9 @@ def review(flow: Flow, *, afresh: bool = False) -> Review:
 def fresh_reviews(flows: Collection[Flow]) -> Iterable[Review]:
     """Reviews of many flows, uncached."""
     bots, accepted = load_bots({flow.bot for flow in flows}), accepted_in(flows)
+    values = {name: values_of(name) for name in bots}
     for flow, rows in load_each(flows):
-        yield Review(flow, Draft(rows), bots[flow.bot], accepted[flow.pk])
+        yield Review(flow, Draft(rows), bots[flow.bot], accepted[flow.pk], values[flow.bot])
 
 
 def key_of(draft: Draft, node: Node) -> NodeKey:
@@ -184,4 +190,5 @@ def accepted_in(flows: Collection[Flow]) -> Mapping[int, Accepted]:
 def _size(found: Review) -> int:
     notes = sum(len(node.notes) for node in found.draft.rows.nodes)
     reports = sum(len(report.body) for report in found.bot.reports.values())
-    return MEMORY_PER_CHARACTER * len(found.draft.served.body) + notes + 2 * reports
+    content = len(found.draft.served.body) + len(found.edition.values.text) // 2
+    return MEMORY_PER_CHARACTER * content + notes + 2 * reports

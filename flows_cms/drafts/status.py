@@ -7,10 +7,9 @@ from typing import NamedTuple
 from django.utils.translation import get_language
 
 from ..caching import BoundedCache
-from ..core.format.parts import FlowDraft
 from ..core.manifest import Manifest
 from ..core.problems import FlowProblem, errors
-from ..core.validation import all_problems
+from ..core.validation.variants import check_edition
 from ..models import PRODUCTION, Bot, Flow, Label, Version, load_bots
 from .review import Review, fresh_reviews
 
@@ -66,13 +65,13 @@ def statuses(flows: Collection[Flow]) -> dict[int, Status]:
     return _statuses({pk: bots[bot] for pk, _revision, bot in stamps}, summaries)
 
 
-def version_problems(body: str, manifest: Manifest) -> list[FlowProblem]:
-    return all_problems(FlowDraft.model_validate_json(body), manifest)
+def version_problems(version: Version, manifest: Manifest) -> list[FlowProblem]:
+    return check_edition(version.edition, manifest).problems
 
 
 def _summary(draft: Review) -> Summary:
     count = len(errors(draft.problems))
-    return Summary(draft.draft.served.digest, count, len(draft.problems) - count)
+    return Summary(draft.edition.digest, count, len(draft.problems) - count)
 
 
 def _statuses(bots: dict[int, Bot], summaries: dict[int, Summary]) -> dict[int, Status]:
@@ -84,14 +83,14 @@ def _statuses(bots: dict[int, Bot], summaries: dict[int, Summary]) -> dict[int, 
 
     known = {label: _breakages.get(key(label)) for label in labels}
     unknown = [label.version_id for label, broken in known.items() if broken is None]
-    bodies = dict(Version.objects.filter(pk__in=unknown).values_list("pk", "body"))
+    versions = {version.pk: version for version in Version.objects.filter(pk__in=unknown)}
     found = {pk: Status(summary, []) for pk, summary in summaries.items()}
     for label, broken in known.items():
         if broken is None:
-            if (body := bodies.get(label.version_id)) is None:
+            if (version := versions.get(label.version_id)) is None:
                 continue  # The flow was deleted after its labels were read.
             manifest = bots[label.flow_id].manifest_for(label.name)
-            broken = errors(version_problems(body, manifest)) if manifest else []
+            broken = errors(version_problems(version, manifest)) if manifest else []
             _breakages.put(key(label), broken, sum(500 + len(p.message) for p in broken))
         differs = label.version.digest != summaries[label.flow_id].digest
         found[label.flow_id].live.append(Live(label, differs, broken))

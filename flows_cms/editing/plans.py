@@ -14,9 +14,10 @@ from ..core.changes.diff import Change, changes
 from ..core.changes.renaming import Renames, inverse, possible, renamed
 from ..core.changes.rewording import reworded
 from ..core.changes.snapshot import Snapshot
+from ..core.format.editions import Edition
 from ..core.problems import FlowProblem
 from ..drafts.review import Verdict, accepted_in, verdict
-from ..models import Flow, KeptChange, KeptDraft, Node, load_bots
+from ..models import Flow, KeptChange, KeptDraft, Node, load_bots, values_of
 from ..models.serializer import Draft
 from ..operations import seal
 from .rows import rename_rows, unwatched, write_rows
@@ -56,7 +57,8 @@ class Plan:
         flow = Flow(bot=snapshot.bot, sample_values=snapshot.settings["sample_values"])
         accepted = accepted_in([self.flow])[self.flow.pk] if self.flow.pk else {}
         manifest = load_bots([flow.bot])[flow.bot].draft_manifest
-        return verdict(flow, snapshot.flow, manifest, accepted)
+        edition = Edition.of(snapshot.document, values_of(flow.bot))
+        return verdict(flow, edition, manifest, accepted)
 
     @property
     def token(self) -> str:

@@ -11,6 +11,7 @@ from ..core.changes.snapshot import Snapshot, noted
 from ..core.problems import FlowError
 from ..drafts import history
 from ..drafts.sources import Source, find_source
+from ..drafts.values import in_present_names
 from ..models import Flow, KeptDraft, Version
 from ..operations import confirm, locked
 from .plans import Plan, carry_out, plan_within_rights
@@ -51,8 +52,8 @@ def _earlier(flow: Flow, now: Snapshot, source: Source) -> tuple[Snapshot, Renam
 
 def _version(flow: Flow, now: Snapshot, version: Version) -> tuple[Snapshot, Renames]:
     """A version holds no notes, so each node keeps those that it has or last had."""
-    then = now.with_document(version.document())
-    known = inverse(history.renames_between(flow, version.created_at))
+    then = now.with_document(in_present_names(version.document(), flow.bot, version.created_at))
+    known = inverse(history.renames_between(flow, version.wording_time))
     renames = with_evident_renames(now, then, known)
     notes = history.last_notes(flow, [key for key in then.nodes if key not in now.nodes])
     notes |= {renames.get(key, key): node.get("notes", "") for key, node in now.nodes.items()}

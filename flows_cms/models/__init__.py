@@ -9,6 +9,7 @@ from .kept import KeptChange, KeptDraft
 from .releases import Label, LabelMove, Version
 from .rows import Action, Case, Function, Message, Node, Subflow
 from .scenarios import StoredAnswer, StoredResult, StoredScenario
+from .values import BotValues, KeptCell, ValueEdit, values_of
 
 __all__ = [
     "PRODUCTION",
@@ -16,6 +17,7 @@ __all__ = [
     "Action",
     "ApiKey",
     "Bot",
+    "BotValues",
     "Call",
     "CallDay",
     "Case",
@@ -23,6 +25,7 @@ __all__ = [
     "FileBase",
     "Flow",
     "Function",
+    "KeptCell",
     "KeptChange",
     "KeptDraft",
     "Label",
@@ -35,6 +38,8 @@ __all__ = [
     "StoredResult",
     "StoredScenario",
     "Subflow",
+    "ValueEdit",
     "Version",
     "load_bots",
+    "values_of",
 ]

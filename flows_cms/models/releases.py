@@ -1,12 +1,14 @@
 """Published versions, the labels that point at them, and the record of each move."""
 
-import json
-from typing import Any, ClassVar, NoReturn
+from datetime import datetime
+from functools import cached_property
+from typing import Any, ClassVar, NoReturn, Self
 
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from ..core.format.editions import Edition
 from ..core.format.parts import Document
 from ..core.problems import FlowError
 from .fields import AUTHOR_LENGTH, LABEL_LENGTH, validate_label
@@ -14,6 +16,8 @@ from .flow import Flow, NoUpserts
 from .primary import PrimaryModel, PrimaryQuerySet
 
 IMMUTABLE = _("A published version never changes. Publish a new one.")
+CONTENT = ("body", "written", "values_json")
+"""A version's large columns."""
 
 
 class Authored(PrimaryModel):
@@ -30,6 +34,9 @@ class VersionQuerySet(NoUpserts["Version"]):
     def get_by_natural_key(self, slug: str, number: int) -> "Version":
         return self.get(flow__slug=slug, number=number)
 
+    def without_content(self) -> Self:
+        return self.defer(*CONTENT)
+
     def update(self, **changes: Any) -> NoReturn:
         raise FlowError(IMMUTABLE)
 
@@ -38,12 +45,21 @@ class VersionQuerySet(NoUpserts["Version"]):
 
 
 class Version(Authored):
+    """A frozen ``Edition``, whose digest it has.
+
+    ``body`` is what is served with the defaults. If the bot had values, ``values_json`` holds them
+    all and ``written`` the editable form, from which each variant's flow is made.
+    """
+
     flow = models.ForeignKey(Flow, models.CASCADE, related_name="versions", db_index=False)
     number = models.PositiveIntegerField(_("number"))
     digest = models.CharField(max_length=64)
     note = models.TextField(_("note"), blank=True)
-    # Last, so that SQLite can read the other columns without paging through it.
+    worded_at = models.DateTimeField(null=True, help_text="Set if only the values were published.")
+    # Last, so that SQLite can read the other columns without paging through them.
     body = models.TextField()
+    written = models.TextField(blank=True)
+    values_json = models.TextField(blank=True)
 
     objects: ClassVar[Any] = VersionQuerySet.as_manager()
 
@@ -70,9 +86,29 @@ class Version(Authored):
     def natural_key(self) -> tuple[str, int]:
         return self.flow.slug, self.number
 
+    @classmethod
+    def of(cls, flow: Flow, edition: Edition, worded_at: datetime | None = None) -> Self:
+        """An unsaved version. It is given its ``body`` once the checks have passed."""
+        version = cls(flow=flow, digest=edition.digest, worded_at=worded_at)
+        if edition.values:
+            version.written, version.values_json = edition.written.body, edition.values.text
+        version.edition = edition
+        return version
+
+    @cached_property
+    def edition(self) -> Edition:
+        if deferred := self.get_deferred_fields():
+            self.refresh_from_db(fields=deferred)
+        return Edition.from_json(self.written or self.body, self.values_json)
+
+    @property
+    def wording_time(self) -> datetime:
+        """When the draft had this version's wording."""
+        return self.worded_at or self.created_at
+
     def document(self) -> Document:
-        document: Document = json.loads(self.body)
-        return document
+        """The editable form. What a variant is served is ``edition.document(variant)``."""
+        return self.edition.editable()
 
 
 class LabelQuerySet(PrimaryQuerySet["Label"]):
@@ -80,7 +116,7 @@ class LabelQuerySet(PrimaryQuerySet["Label"]):
         return self.get(flow__slug=slug, name=name)
 
     def with_versions(self) -> "models.QuerySet[Label]":
-        return self.select_related("version").defer("version__body")
+        return self.select_related("version").defer(*(f"version__{name}" for name in CONTENT))
 
 
 class Label(PrimaryModel):
@@ -115,6 +151,7 @@ class LabelMove(Authored):
     version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="moves")
     note = models.TextField(_("note"), blank=True)
     override = models.TextField(_("why it went past the checks"), blank=True)
+    step = models.UUIDField(null=True, help_text="Shared by flows that were released together.")
 
     class Meta(Authored.Meta):
         verbose_name = _("label move")

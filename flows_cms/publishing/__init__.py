@@ -2,17 +2,31 @@
 
 from ..access import Actor
 from ..models import PRODUCTION, Flow, Version
+from .groups import (
+    GroupRefused,
+    ReleaseGroup,
+    Targets,
+    preview_group,
+    previous_versions,
+    release_group,
+)
 from .moving import Published, Withdrawal, preview_withdrawal, release, withdraw
 from .planning import Release, preview_release
 
 __all__ = [
+    "GroupRefused",
     "Published",
     "Release",
+    "ReleaseGroup",
+    "Targets",
     "Withdrawal",
+    "preview_group",
     "preview_release",
     "preview_withdrawal",
+    "previous_versions",
     "publish",
     "release",
+    "release_group",
     "unpublish",
     "withdraw",
 ]
@@ -23,6 +37,7 @@ def publish(
     label: str = PRODUCTION,
     *,
     at: str | int | None = None,
+    values_only: bool = False,
     author: str = "",
     note: str = "",
     strict: bool = False,
@@ -31,7 +46,15 @@ def publish(
     """``release()`` for a site's own code, which has every right and sees no preview."""
     actor = Actor.trusted(author)
     return release(
-        actor, flow.pk, label, at=at, note=note, strict=strict, override=override, previewed=None
+        actor,
+        flow.pk,
+        label,
+        at=at,
+        values_only=values_only,
+        note=note,
+        strict=strict,
+        override=override,
+        previewed=None,
     )
 
 

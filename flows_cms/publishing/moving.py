@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -38,43 +39,52 @@ def release(
     *,
     previewed: str | None,
     at: str | int | None = None,
+    values_only: bool = False,
     note: str = "",
     strict: bool = False,
     override: str = "",
 ) -> Published:
-    """Point a label at the draft or, with ``at``, at an existing version.
+    """Point a label at the draft, or at what ``preview_release`` makes of the other choices.
 
     Raises ``ProblemsError`` if the bot could not run it, and ``Held`` if a gate is shut.
     ``override`` is a reason for going past the checks on a rollback, or a gate that allows it.
     """
     validate_text([note, override])
     with locked(pk=flow_id):
-        plan = preview_release(actor, flow_id, label, at=at, afresh=True)
+        plan = preview_release(actor, flow_id, label, at=at, values_only=values_only, afresh=True)
         if plan.moves:
             confirm(plan, previewed)
-        overridden = _pass(plan, strict=strict, overriding=bool(override.strip()))
-        version = plan.version
-        if version.pk is None:
-            version.author, version.note = actor.name, note
-            version = _frozen(version, plan.live)
-        if plan.moves:
-            why = {"note": note, "override": override if overridden else ""}
-            _move(actor, plan.flow, label, plan.live, version, **why)
-    found = plan.verdict
-    return Published(
-        version=version, moved=plan.moves, warnings=found.problems, unchecked=found.unchecked
-    )
+        reason = let_through(plan, strict=strict, override=override)
+        return carry_out(actor, plan, note=note, override=reason)
 
 
-def _pass(plan: Release, *, strict: bool, overriding: bool) -> bool:
-    """Raise unless the release may go ahead. True if it took the override to allow it."""
+def let_through(plan: Release, *, strict: bool, override: str) -> str:
+    """Raise unless the release may go ahead. Gives the override back if it took that."""
+    overriding = bool(override.strip())
     blocking = plan.verdict.problems if strict else plan.blocking
     if blocking and not (overriding and plan.goes_back):
         raise ProblemsError(blocking)
     holds = holds_on(plan)
     if shut := [hold for hold in holds if not (overriding and hold.overridable)]:
         raise Held(shut)
-    return bool(blocking or holds)
+    return override if blocking or holds else ""
+
+
+def carry_out(
+    actor: Actor, plan: Release, *, note: str, override: str, step: UUID | None = None
+) -> Published:
+    """Write a release that was planned under the flow's lock, and has been let through."""
+    version = plan.version
+    if version.pk is None:
+        version.author, version.note = actor.name, note
+        version = _frozen(version, plan.live)
+    if plan.moves:
+        why = {"note": note, "override": override, "step": step}
+        _move(actor, plan.flow, plan.label, plan.live, version, **why)
+    found = plan.verdict
+    return Published(
+        version=version, moved=plan.moves, warnings=found.problems, unchecked=found.unchecked
+    )
 
 
 class Withdrawal(NamedTuple):
@@ -104,12 +114,13 @@ def withdraw(actor: Actor, flow_id: int, label: str, *, previewed: str | None) -
 
 def _frozen(candidate: Version, live: Version | None) -> Version:
     """The candidate, saved under the next number, unless a version in use already holds it."""
-    versions = candidate.flow.versions.defer("body")
+    versions = candidate.flow.versions.without_content()
     latest = versions.first()
     for known in (live, latest, *versions.filter(labels__isnull=False)):
         if known and known.digest == candidate.digest:
             return known
     candidate.number = latest.number + 1 if latest else 1
+    candidate.body = candidate.edition.body().decode()
     candidate.save()
     return candidate
 
@@ -120,7 +131,7 @@ def _move(
     label: str,
     previous: Version | None,
     version: Version | None,
-    **why: str,
+    **why: object,
 ) -> None:
     pointer = flow.labels.filter(name=label)
     if version is None:

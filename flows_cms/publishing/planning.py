@@ -9,13 +9,17 @@ from django.utils.translation import gettext as _
 
 from ..access import Actor
 from ..core.changes.diff import Change
-from ..core.format.parts import FlowDraft, NodeKey
-from ..core.problems import FlowProblem, errors
-from ..core.validation import all_problems, stage_problems
+from ..core.format.editions import Edition, with_values_renamed
+from ..core.format.parts import NodeKey
+from ..core.problems import FlowError, FlowProblem, errors
+from ..core.validation import stage_problems
+from ..core.validation.preflight.survey import listed
+from ..core.validation.variants import check_edition
 from ..drafts.history import authors
 from ..drafts.review import Review, Verdict, accepted_in, changes_since, review, verdict
 from ..drafts.sources import find_version
-from ..models import PRODUCTION, Bot, Flow, ReplacedReport, Version, load_bots
+from ..drafts.values import ValueChanges, value_changes, value_renames
+from ..models import PRODUCTION, Bot, Flow, ReplacedReport, Version, load_bots, values_of
 from ..models.bots import DEPLOY_TIME
 from ..models.fields import validate_label
 from ..operations import seal
@@ -27,9 +31,11 @@ class Release:
     bot: Bot
     label: str
     version: Version
-    """Unsaved, if it is the draft."""
+    """Unsaved, if it is the draft or the live wording with today's values."""
 
     draft: Review | None
+    """None unless the draft's wording is being released."""
+
     live: Version | None
     verdict: Verdict
     blocking: list[FlowProblem]
@@ -37,10 +43,23 @@ class Release:
     """Whether the version has been live on this label before."""
 
     @property
+    def edition(self) -> Edition:
+        """What would be live. Its ``digest`` stands for all of it, values included."""
+        return self.version.edition
+
+    @property
+    def is_new(self) -> bool:
+        return self.version.pk is None
+
+    @property
+    def values_only(self) -> bool:
+        return self.is_new and self.draft is None
+
+    @property
     def moves(self) -> bool:
         if self.live is None:
             return True
-        return self.live.digest != self.version.digest if self.draft else self.live != self.version
+        return self.live.digest != self.version.digest if self.is_new else self.live != self.version
 
     @cached_property
     def baseline(self) -> Version | None:
@@ -55,8 +74,12 @@ class Release:
 
     @cached_property
     def authors(self) -> dict[NodeKey | None, list[str]]:
-        start = self.baseline.created_at if self.baseline else None
-        return authors(self.flow, start, None if self.draft else self.version.created_at)
+        start = self.baseline.wording_time if self.baseline else None
+        return authors(self.flow, start, None if self.draft else self.version.wording_time)
+
+    @cached_property
+    def value_changes(self) -> ValueChanges:
+        return value_changes(self.flow.bot, self.baseline, self.version)
 
     @property
     def token(self) -> str:
@@ -68,47 +91,92 @@ class Release:
 
 
 def live_version(flow: Flow, label: str) -> Version | None:
-    return flow.versions.filter(labels__name=label).defer("body").first()
+    return flow.versions.filter(labels__name=label).without_content().first()
 
 
 def preview_release(
-    actor: Actor, flow_id: int, label: str, *, at: str | int | None = None, afresh: bool = False
+    actor: Actor,
+    flow_id: int,
+    label: str,
+    *,
+    at: str | int | None = None,
+    values_only: bool = False,
+    afresh: bool = False,
 ) -> Release:
-    """For the draft or, with ``at``, an existing version. ``afresh`` trusts no cached review."""
+    """For the draft, the version ``at``, or the live wording with today's values.
+
+    ``afresh`` trusts no cached review.
+    """
     validate_label(label)
     flow = actor.flow_to_move(flow_id, label)
-    if at is None:
+    if at is not None and values_only:
+        raise FlowError(_("A version has its own values. Publish either it or the values only."))
+    if at is None and not values_only:
         draft = review(flow, afresh=afresh)
-        bot, content, found = draft.bot, draft.draft.flow, draft.verdict_on(label)
-        body, digest = draft.draft.served
-        version = Version(flow=flow, body=body, digest=digest)
+        bot, version, found = draft.bot, Version.of(flow, draft.edition), draft.verdict_on(label)
     else:
         # The draft is not read, so that nothing about it can slow a rollback down.
-        draft, bot, version = None, load_bots([flow.bot])[flow.bot], find_version(flow, at)
-        content, accepted = FlowDraft.model_validate_json(version.body), accepted_in([flow])
-        found = verdict(flow, content, bot.manifest_for(label), accepted[flow.pk], label=label)
+        draft, bot = None, load_bots([flow.bot])[flow.bot]
+        version, known = find_version(flow, label if at is None else at), list[FlowProblem]()
+        if values_only:
+            version, known = _with_present_values(version)
+        accepted, manifest = accepted_in([flow])[flow.pk], bot.manifest_for(label)
+        found = verdict(flow, version.edition, manifest, accepted, label=label, known=known)
 
+    content, live = version.edition, live_version(flow, label)
     blocking = errors(found.problems)
-    goes_back = draft is None and version.moves.filter(label=label).exists()
+    goes_back = at is not None and version.moves.filter(label=label).exists()
     if goes_back and blocking and (manifest := bot.manifest_for(label)):
         # An emergency rollback must not be stuck behind a rule that is newer than the version.
-        blocking = stage_problems(content, manifest)
+        blocking = stage_problems(content.flow(), manifest)
     if not blocking:
-        found = replace(found, problems=[*found.problems, *_during_deploy(content, bot, label)])
+        warnings = [*_during_deploy(content, bot, label), *_withdrawn_values(live, content)]
+        found = replace(found, problems=[*found.problems, *warnings])
     return Release(
         flow=flow,
         bot=bot,
         label=label,
         version=version,
         draft=draft,
-        live=live_version(flow, label),
+        live=live,
         verdict=found,
         blocking=blocking,
         goes_back=goes_back,
     )
 
 
-def _during_deploy(content: FlowDraft, bot: Bot, label: str) -> Iterator[FlowProblem]:
+def _with_present_values(live: Version) -> tuple[Version, list[FlowProblem]]:
+    """The live wording with today's values, and an error for each that it needs and is gone."""
+    flow, values = live.flow, values_of(live.flow.bot)
+    edition = Edition(live.edition.written, values)
+    if renames := value_renames(flow.bot, live.created_at):
+        edition = Edition.of(with_values_renamed(live.document(), renames), values)
+    needed = {name for _path, text in live.edition.uses for name in live.edition.names_in(text)}
+    message = _(
+        "The live wording uses the value '%s', which has been deleted. Publish the draft, or add "
+        "the value again."
+    )
+    gone = sorted(name for name in needed if renames.get(name, name) not in values.defaults)
+    problems = [FlowProblem("deleted_value", message % name) for name in gone]
+    return Version.of(flow, edition, live.wording_time), problems
+
+
+def _withdrawn_values(live: Version | None, content: Edition) -> Iterator[FlowProblem]:
+    """Warnings on what bots can ask for now, and then could not."""
+    if live is None or live.digest == content.digest or not live.values_json:
+        return
+    old, new = live.edition.values, content.values
+    if gone := [name for name in old.answers_to if name not in new.answers_to]:
+        message = _("These variants or aliases are live now, and calls to them will fail: %s.")
+        yield FlowProblem("withdrawn_variant", message % listed(gone), severity="warning")
+    if gone := [name for name in old.defaults if name not in new.defaults]:
+        message = _(
+            "The bot will no longer be given these values. If its code reads one, it can fail: %s."
+        )
+        yield FlowProblem("withdrawn_value", message % listed(gone), severity="warning")
+
+
+def _during_deploy(content: Edition, bot: Bot, label: str) -> Iterator[FlowProblem]:
     """A warning if processes that still run the bot's previous code could not run the flow."""
     if (report := bot.report_for(label)) is None:
         return
@@ -116,7 +184,7 @@ def _during_deploy(content: FlowDraft, bot: Bot, label: str) -> Iterator[FlowPro
         bot=bot.name, label=report.label, replaced_at__gt=timezone.now() - DEPLOY_TIME
     )
     for replaced in recent.exclude(body=report.body).order_by("-replaced_at"):
-        if lacking := errors(all_problems(content, replaced.manifest)):
+        if lacking := errors(check_edition(content, replaced.manifest).problems):
             message = _(
                 "The bot's code changed a few minutes ago, and processes that still have the "
                 "earlier code cannot run this. Wait until the deployment has finished. For them: %s"

@@ -12,6 +12,7 @@ from flows_cms.core.problems import errors
 from flows_cms.core.reading import read_text
 from flows_cms.core.writing import to_yaml
 from flows_cms.drafts.status import version_problems
+from flows_cms.models import Version
 
 from . import flows, handlers
 from .timing import at_least, at_most, race, table
@@ -70,6 +71,8 @@ def stages(document):
 def growth(shape):
     manifest = registry.manifests()["bench"]
     texts = [json.dumps(flows.document(size, **shape)) for size in (100, 1000, 5000)]
-    assert not errors(version_problems(texts[0], manifest))
-    small, medium, large = race(*(partial(version_problems, t, manifest) for t in texts), rounds=3)
+    assert not errors(version_problems(Version(body=texts[0]), manifest))
+    small, medium, large = race(
+        *(lambda t=t: version_problems(Version(body=t), manifest) for t in texts), rounds=3
+    )
     return [at_most(small, 30), medium, large, large / small / 50]

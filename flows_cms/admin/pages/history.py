@@ -20,6 +20,7 @@ from ...drafts.review import changes_since, key_of
 from ...drafts.sources import CHANGE, find_source
 from ...models import KeptChange, KeptDraft, Label, Version
 from ...models.fields import DRAFT
+from ...models.releases import CONTENT
 from ..base import as_id
 from ..places import shown_problems
 from .base import ConfirmPage, FlowPage
@@ -73,8 +74,13 @@ class HistoryPage(FlowPage):
         flow = self.flow
         moves = flow.moves.select_related("version", "previous")
         tabs: dict[str, tuple[str, Any]] = {
-            "versions": (_("Versions"), flow.versions.defer("body")),
-            "moves": (_("Label moves"), moves.defer("version__body", "previous__body")),
+            "versions": (_("Versions"), flow.versions.without_content()),
+            "moves": (
+                _("Label moves"),
+                moves.defer(
+                    *(f"{end}__{name}" for end in ("version", "previous") for name in CONTENT)
+                ),
+            ),
             "kept": (_("Kept drafts"), flow.kept_drafts.defer("body", "notes_json")),
         }
         tab = self.parameter("tab") if self.parameter("tab") in tabs else "versions"

@@ -1,7 +1,7 @@
 """``{{ key }}`` in prompts and speech, read and filled as Pipecat does."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from ..i18n import gettext as _
 from ..problems import FlowError
@@ -22,6 +22,21 @@ _UNESCAPED = re.compile(r"\{\{(?<!\\\{\{)" + _INSIDE)
 def keys(text: str) -> list[str]:
     """The dotted keys that ``text`` needs, each once, in order of appearance."""
     return list(dict.fromkeys(_UNESCAPED.findall(text)))
+
+
+def split(text: str, names: Container[str]) -> list[str]:
+    """The text, cut at the placeholders of these names. Every second piece is a name."""
+    pieces, end = list[str](), 0
+    for match in _UNESCAPED.finditer(text):
+        if match["key"] in names:
+            pieces += text[end : match.start()], match["key"]
+            end = match.end()
+    return [*pieces, text[end:]]
+
+
+def renamed(text: str, renames: Mapping[str, str]) -> str:
+    """The text with each ``{{ old }}`` as ``{{ new }}``."""
+    return _UNESCAPED.sub(lambda m: m[0].replace(m["key"], renames.get(m["key"], m["key"])), text)
 
 
 def render(text: str, state: Mapping[str, object]) -> str:

@@ -8,6 +8,8 @@ from pydantic_core import to_json
 
 from .parts import Document
 
+MAX_BYTES = 10_000_000
+
 
 class Served(NamedTuple):
     body: str

@@ -3,10 +3,10 @@
 import re
 from itertools import islice
 
+from ..format.served import MAX_BYTES as MAX_BYTES
 from ..i18n import gettext as _
 from .messages import FileLine, ReadError, refusal
 
-MAX_BYTES = 10_000_000
 MAX_NODES = 10_000
 # No flow is denser than this within MAX_BYTES. Only floods such as [1,1,1,...] are.
 MAX_VALUES = 2_000_000

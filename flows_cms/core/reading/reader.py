@@ -103,7 +103,11 @@ def _read(file: str, content: bytes, files: FileSource | None, name: str) -> Rea
 
 
 def parse_tree(
-    file: str, text: str, files: FileSource | None, log: ProblemLog
+    file: str,
+    text: str,
+    files: FileSource | None,
+    log: ProblemLog,
+    builder: type[TreeBuilder] = TreeBuilder,
 ) -> tuple[TreeBuilder, CommentLines]:
     """The data of any YAML or JSON text, with the line of each key. Problems go in ``log``."""
     check_fence(file, text)
@@ -111,7 +115,7 @@ def parse_tree(
     mended: dict[str, str] = {}
     reread = 0
     while reread <= _MAX_BYTES_REREAD:
-        tree = TreeBuilder(file, log)
+        tree = builder(file, log)
         tree.grow(len(text.encode()), (file, 0))
         if _is_json(file, text):
             feed_json(tree, file, text)

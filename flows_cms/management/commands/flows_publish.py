@@ -1,34 +1,70 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from ...core.problems import ProblemsError
-from ...models import PRODUCTION
-from ...publishing import release
+from ...models import PRODUCTION, Flow
+from ...publishing import GroupRefused, Targets, previous_versions, release_group
 from ..base import ACTOR, FlowCommand, problem_line
 
 
 class Command(FlowCommand):
-    help = "Publish a flow's draft or, with --at, promote or roll back to an existing version."
+    help = (
+        "Publish flows' drafts or, with --at, promote or roll back to existing versions. "
+        "Several flows go together, all or none."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("slug", metavar="SLUG")
+        add("slugs", metavar="SLUG", nargs="*", help="SLUG:NUMBER gives one flow its own --at")
+        add("--all", action="store_true", help="every flow of --bot")
+        add("--bot", help="whose flows --all means")
         add("--label", default=PRODUCTION, help=f"default: {PRODUCTION}")
-        add("--at", metavar="LABEL_OR_NUMBER", help="a version in place of the draft")
+        what = parser.add_mutually_exclusive_group().add_argument
+        what("--at", metavar="LABEL_OR_NUMBER", help="a version in place of the draft")
+        what("--values-only", action="store_true", help="the live wording with today's values")
+        what("--rollback", action="store_true", help="what each had before the label last moved")
         add("-m", "--note", default="", help="why, for the history")
         add("--strict", action="store_true", help="refuse on warnings too")
         add("--override", default="", metavar="REASON", help="roll back past the checks")
 
-    def handle(self, *args: Any, slug: str, label: str, **options: Any) -> None:
-        chosen = {name: options[name] for name in ("at", "note", "strict", "override")}
+    def handle(self, *args: Any, label: str, **options: Any) -> None:
+        targets = self._targets(label, options)
+        chosen = {name: options[name] for name in ("values_only", "note", "strict", "override")}
         try:
-            published = release(ACTOR, self.flow(slug).pk, label, previewed=None, **chosen)
-        except ProblemsError as error:
-            lines = (problem_line(slug, problem) for problem in error.problems)
-            raise CommandError("\n".join(["Nothing was published.", *lines])) from error
-        self.remark_on(slug, published.warnings, published.unchecked)
-        if options["note"] and not published.moved:
+            results = release_group(ACTOR, targets, label, previewed=None, **chosen)
+        except GroupRefused as error:
+            raise CommandError("\n".join(["Nothing was published.", *_lines(error)])) from error
+        for published in results:
+            slug, number = published.version.flow.slug, published.version.number
+            self.remark_on(slug, published.warnings, published.unchecked)
+            state = "is now" if published.moved else "was already"
+            self.stdout.write(f"{slug}: version {number} {state} live on {label}.")
+        if options["note"] and not any(published.moved for published in results):
             self.remark("Nothing moved, so the note was not recorded.")
-        state = "is now" if published.moved else "was already"
-        self.stdout.write(f"{slug}: version {published.version.number} {state} live on {label}.")
+
+    def _targets(self, label: str, options: dict[str, Any]) -> Targets:
+        if bool(options["slugs"]) == options["all"] or options["all"] != bool(options["bot"]):
+            raise CommandError("Give one or more slugs, or else --all with --bot.")
+        targets: dict[int, str | None] = {}
+        for slug, _colon, at in (each.partition(":") for each in options["slugs"]):
+            if at and options["rollback"]:
+                raise CommandError("Give either SLUG:NUMBER or --rollback.")
+            targets[self.flow(slug).pk] = at or options["at"]
+        if options["all"]:
+            flows = Flow.objects.filter(bot=options["bot"])
+            if options["values_only"] or options["rollback"]:
+                flows = flows.filter(labels__name=label)
+            targets = dict.fromkeys(flows.values_list("pk", flat=True), options["at"])
+            if not targets:
+                raise CommandError(f"The bot '{options['bot']}' has no flows to publish this way.")
+        return previous_versions(ACTOR, targets, label) if options["rollback"] else targets
+
+
+def _lines(error: GroupRefused) -> Iterator[str]:
+    for slug, refusal in error.refusals.items():
+        if isinstance(refusal, ProblemsError):
+            yield from (problem_line(slug, problem) for problem in refusal.problems)
+        else:
+            yield from (f"{slug}: {hold.message} [{hold.code}]" for hold in refusal.holds)

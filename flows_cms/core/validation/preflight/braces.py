@@ -17,7 +17,7 @@ _Slip = tuple[str, str | None]
 # Braces that open on a quote are a JSON example, not an attempt at a placeholder.
 _OPENED = re.compile(r"""\{(?<![\\{]\{)\{++(?!\s*["'])(?:[^{}]{0,200}+\}+| ?[\w.-]{0,60})""")
 _UNOPENED = re.compile(rf"(?<![\w.{{]){KEY} ?\}}\}}")
-_OTHER_SYNTAX = re.compile(
+OTHER_SYNTAX = re.compile(
     rf"\{{(?<!\{{\{{) *(?P<braced>{KEY}) *\}}+"
     rf"|\[\[? *(?P<bracketed>{KEY}) *\]\]?"
     rf"|<<? *(?P<angled>{KEY}) *>>?"
@@ -63,7 +63,7 @@ def _broken_braces(text: str) -> Iterator[_Slip]:
             yield typed, inside if re.fullmatch(KEY, inside) else None
     if has_spare_closers:
         for typed in _UNOPENED.findall(
-            _OTHER_SYNTAX.sub("", _OPENED.sub("", PLACEHOLDER.sub("", text)))
+            OTHER_SYNTAX.sub("", _OPENED.sub("", PLACEHOLDER.sub("", text)))
         ):
             yield typed, typed.rstrip("} ")
 
@@ -74,7 +74,7 @@ def _other_syntax(survey: FlowSurvey, text: str, is_spoken: bool) -> Iterator[_S
     Prompts also use brackets for blanks that the LLM fills in, as in "Say: Hello [name]", and for
     tags. So there the word must look like a key, or be one.
     """
-    found = list(_OTHER_SYNTAX.finditer(text))
+    found = list(OTHER_SYNTAX.finditer(text))
     filled = set(keys(text)) if found else ()
     for match in found:
         if match.lastgroup is None:

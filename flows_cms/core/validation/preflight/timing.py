@@ -8,7 +8,7 @@ from ...i18n import gettext as _
 from ...problems import Problems
 from .survey import FlowSurvey
 
-_FAREWELL = re.compile(
+FAREWELL = re.compile(
     r"\b(?:good-?bye|bye|thank\s+th\w+|hang up|end\s+the\s+(?:call|conversation))\b", re.I
 )
 _HANDOVER = re.compile(
@@ -24,7 +24,7 @@ def hands_call_over(action: Action) -> bool:
 
 
 def says_farewell(node: Node) -> bool:
-    return any(_FAREWELL.search(message.content) for message in node.task_messages)
+    return any(FAREWELL.search(message.content) for message in node.task_messages)
 
 
 def early_handovers(survey: FlowSurvey) -> Problems:

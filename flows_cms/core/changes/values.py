@@ -1,0 +1,109 @@
+"""How two sets of values differ, cell by cell, and how to put such changes into a third."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from ..format.placeholders import renamed
+from ..format.values import ValueSet, Variant
+from ..i18n import gettext as _
+from .words import Piece, word_diff
+
+YES = "yes"
+ALIAS_SEPARATOR = ", "
+
+
+class Cell(NamedTuple):
+    """One thing that can be set. A value exists if it has a default, and a variant its aliases."""
+
+    kind: Literal["default", "required", "aliases", "override"]
+    name: str = ""
+    variant: str = ""
+
+    def describe(self) -> str:
+        return {
+            "default": _("'%(name)s', the default"),
+            "required": _("'%(name)s', required of every variant"),
+            "aliases": _("Variant '%(variant)s' and its aliases"),
+            "override": _("'%(name)s' for '%(variant)s'"),
+        }[self.kind] % self._asdict()
+
+
+class CellChange(NamedTuple):
+    """``old`` or ``new`` is None where the cell is not set."""
+
+    cell: Cell
+    old: str | None
+    new: str | None
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return word_diff(self.old or "", self.new or "")
+
+
+def cells(values: ValueSet) -> dict[Cell, str]:
+    found = {Cell("default", name): text for name, text in values.defaults.items()}
+    found |= {Cell("required", name): YES for name in values.required}
+    for variant, (aliases, overrides) in values.variants.items():
+        found[Cell("aliases", "", variant)] = ALIAS_SEPARATOR.join(aliases)
+        for name, text in overrides.items():
+            found[Cell("override", name, variant)] = text
+    return found
+
+
+def split_aliases(text: str) -> tuple[str, ...]:
+    """The aliases in a list that is separated by commas, semicolons or line breaks."""
+    lines = text.replace(",", "\n").replace(";", "\n").splitlines()
+    return tuple(dict.fromkeys(filter(None, map(str.strip, lines))))
+
+
+def cell_changes(old: ValueSet, new: ValueSet) -> list[CellChange]:
+    if old.digest == new.digest:
+        return []
+    before, after = cells(old), cells(new)
+    found = (CellChange(cell, before.get(cell), after.get(cell)) for cell in after | before)
+    return [change for change in found if change.old != change.new and not _reorders(change)]
+
+
+def _reorders(change: CellChange) -> bool:
+    cell, old, new = change
+    if cell.kind != "aliases" or old is None or new is None:
+        return False
+    return set(split_aliases(old)) == set(split_aliases(new))
+
+
+def with_cells(values: ValueSet, written: Mapping[Cell, str | None]) -> ValueSet:
+    """The set with these cells set, or with None cleared, and nothing left of what is deleted."""
+    held = {cell: text for cell, text in {**cells(values), **written}.items() if text is not None}
+    defaults = {cell.name: text for cell, text in held.items() if cell.kind == "default"}
+    own: dict[str, dict[str, str]] = {cell.variant: {} for cell in held if cell.kind == "aliases"}
+    for cell, text in held.items():
+        if cell.kind == "override" and cell.name in defaults and cell.variant in own:
+            own[cell.variant][cell.name] = text
+    return ValueSet(
+        defaults,
+        tuple(cell.name for cell in held if cell.kind == "required" and cell.name in defaults),
+        {name: Variant(split_aliases(held[Cell("aliases", "", name)]), own[name]) for name in own},
+    )
+
+
+def with_renames(values: ValueSet, renames: Mapping[str, str]) -> ValueSet:
+    """The set with values renamed, also where other values hold them."""
+
+    def carried(texts: Mapping[str, str]) -> dict[str, str]:
+        return {renames.get(name, name): renamed(text, renames) for name, text in texts.items()}
+
+    return ValueSet(
+        carried(values.defaults),
+        tuple(renames.get(name, name) for name in values.required),
+        {name: Variant(v.aliases, carried(v.overrides)) for name, v in values.variants.items()},
+    )
+
+
+def affected_variants(changes: Iterable[CellChange], old: ValueSet, new: ValueSet) -> list[str]:
+    """The variants that are served something else after the changes."""
+    named = {change.cell.variant for change in changes if change.cell.kind == "aliases"}
+    return [
+        name
+        for name in {**new.variants, **old.variants}
+        if name in named or old.filled(name) != new.filled(name)
+    ]
