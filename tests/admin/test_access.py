@@ -257,7 +257,7 @@ def all_rows():
     with connection.cursor() as cursor:
         for table in connection.introspection.django_table_names():
             if table.startswith(("flows_cms", "auth_group")):
-                cursor.execute(f"SELECT * FROM {table} ORDER BY id")
+                cursor.execute(f"SELECT * FROM {table} ORDER BY 1")
                 yield cursor.fetchall()
 
 
