@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from .. import webhooks
 from ..access import Right
-from ..drafts.status import statuses
+from ..drafts import status
 from ..models import Flow
 from .base import BaseAdmin, actor_of, offers
 from .pages import (
@@ -48,24 +48,23 @@ OTHER_PAGES = {"add": editors.FlowEditor, "import": importing.ImportPage, "find"
 class StatusFilter(admin.SimpleListFilter):
     title = _("status")
     parameter_name = "status"
-    TESTS: dict[str, tuple[Any, Any]] = {
-        "live": (_("Live"), lambda status: status.live),
-        "draft": (_("Not live"), lambda status: not status.live),
-        "changed": (_("Unpublished changes"), lambda status: status.live and status.unpublished),
-        "errors": (_("Has errors"), lambda status: status.summary.errors),
-        "warnings": (_("Has warnings"), lambda status: status.summary.warnings),
-        "broken": (_("Live, but the bot cannot run it"), lambda status: status.broken),
+    FILTERS: dict[str, tuple[Any, Any]] = {
+        "live": (_("Live"), status.live_flows),
+        "draft": (_("Not live"), status.flows_not_live),
+        "changed": (_("Unpublished changes"), status.changed_flows),
+        "errors": (_("Has errors"), status.flows_with_errors),
+        "warnings": (_("Has warnings"), status.flows_with_warnings),
+        "broken": (_("Live, but the bot cannot run it"), status.broken_flows),
     }
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [(value, title) for value, (title, _test) in self.TESTS.items()]
+        return [(value, title) for value, (title, _filter) in self.FILTERS.items()]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Flow]) -> QuerySet[Flow]:
-        if self.value() not in self.TESTS:
+        if self.value() not in self.FILTERS:
             return queryset
-        test = self.TESTS[str(self.value())][1]
-        found = statuses(list(queryset.only("pk")))
-        return queryset.filter(pk__in=[pk for pk, status in found.items() if test(status)])
+        filtered: QuerySet[Flow] = self.FILTERS[str(self.value())][1](queryset)
+        return filtered
 
 
 @admin.register(Flow)
@@ -100,7 +99,7 @@ class FlowAdmin(BaseAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
-        found = statuses(changelist.result_list)
+        found = status.statuses(changelist.result_list)
         for flow in changelist.result_list:
             flow.status = found.get(flow.pk)
         return changelist

@@ -11,9 +11,13 @@ from ..core.changes.search import LooseSearch, Search, sample_spans
 from ..core.format.wording import Words, words
 from ..core.rehearsal.state import flatten
 from ..models import Flow
-from ..models.loading import load_each
+from ..models.flow import each_draft
+from ..models.loading import FLOWS_PER_BATCH
 from ..models.serializer import Draft
+from .index import candidates, likeliest
 from .samples import sample_state
+
+FIRST_BATCH = 10
 
 
 class FoundText(NamedTuple):
@@ -35,7 +39,15 @@ class FoundText(NamedTuple):
 
 def drafts_with(flows: QuerySet[Flow], search: Search) -> Iterator[tuple[Flow, Draft]]:
     """At least those of the drafts that hold the text, by slug."""
-    return ((flow, Draft(rows)) for flow, rows in load_each(flows))
+    return _drafts(flows, candidates(flows, search))
+
+
+def _drafts(flows: QuerySet[Flow], ids: list[int]) -> Iterator[tuple[Flow, Draft]]:
+    # In batches that grow, since the first few drafts often fill a page.
+    start = 0
+    while batch := ids[start : start + min(start + FIRST_BATCH, FLOWS_PER_BATCH)]:
+        start += len(batch)
+        yield from each_draft(flows.filter(pk__in=batch).order_by("slug"))
 
 
 def find(flows: QuerySet[Flow], search: Search) -> Iterator[FoundText]:
@@ -50,7 +62,9 @@ def nearest(flows: QuerySet[Flow], search: LooseSearch, count: int) -> list[Foun
     def likeness(found: FoundText) -> int:
         return search.likeness(" ".join([found.words.text, *found.samples.values()]))
 
-    return nlargest(count, find(flows, search), key=likeness)
+    drafts = _drafts(flows, likeliest(flows, search, count))
+    found = (each for flow, draft in drafts for each in _found_in(flow, draft, search))
+    return nlargest(count, found, key=likeness)
 
 
 def _found_in(flow: Flow, draft: Draft, search: Search) -> Iterator[FoundText]:

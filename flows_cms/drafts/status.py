@@ -1,17 +1,26 @@
-"""How each draft stands to what is live, and whether its bot can still run that."""
+"""How each draft stands to what is live, and whether its bot can still run that.
 
-from collections.abc import Collection, Hashable
+The results of the checks are stored, so that a list runs them only for what has changed.
+"""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import get_language
 
-from ..caching import BoundedCache
 from ..core.manifest import Manifest
 from ..core.problems import FlowProblem, errors
 from ..core.validation.variants import check_edition
 from ..models import PRODUCTION, Bot, Flow, Label, Version, load_bots
+from ..models.derived import DraftSummary, LabelCheck, code_stamp
+from ..models.loading import FLOWS_PER_BATCH
 from .review import Review, fresh_reviews
+
+ERRORS_KEPT = 5
 
 
 class Summary(NamedTuple):
@@ -21,11 +30,12 @@ class Summary(NamedTuple):
 
 
 class Live(NamedTuple):
-    """A label, whether the draft differs from it, and why its bot can no longer run it."""
+    """A label, whether the draft differs from it, and the first reasons why its bot can no
+    longer run it."""
 
     label: Label
     differs: bool
-    broken: list[FlowProblem]
+    broken: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,30 +53,82 @@ class Status:
         return [live for live in self.live if live.broken]
 
 
-_summaries: BoundedCache[Summary] = BoundedCache(8_000_000)
-_breakages: BoundedCache[list[FlowProblem]] = BoundedCache(8_000_000)
-
-
 def status(draft: Review) -> Status:
     flow = draft.flow
-    return _statuses({flow.pk: draft.bot}, {flow.pk: _summary(draft)})[flow.pk]
+    _check_labels(Flow.objects.filter(pk=flow.pk), {flow.bot: draft.bot})
+    return _statuses({flow.pk: _summary(draft)})[flow.pk]
 
 
 def statuses(flows: Collection[Flow]) -> dict[int, Status]:
     """The status of many flows, as they are stored now, by id. A deleted flow has none."""
     stored = Flow.objects.filter(pk__in=[flow.pk for flow in flows])
-    stamps = list(stored.values_list("pk", "revision", "bot"))
-    bots = load_bots({bot for _pk, _revision, bot in stamps})
-    keys = {pk: (revision, bots[bot].fingerprint) for pk, revision, bot in stamps}
-    summaries = {pk: found for pk, key in keys.items() if (found := _summaries.get(key))}
-    if unknown := keys.keys() - summaries.keys():
-        for fresh in fresh_reviews(Flow.objects.filter(pk__in=unknown)):
-            summaries[fresh.flow.pk] = _summaries.put(keys[fresh.flow.pk], _summary(fresh), 0)
-    return _statuses({pk: bots[bot] for pk, _revision, bot in stamps}, summaries)
+    update_statuses(stored)
+    rows = DraftSummary.stored.filter(flow__in=stored).values_list("pk", *Summary._fields)
+    return _statuses({pk: Summary(*summary) for pk, *summary in rows})
+
+
+def update_statuses(flows: QuerySet[Flow]) -> None:
+    """Check those of the drafts and labels that have changed, or whose bots have."""
+    bots = _bots(flows)
+    _check_drafts(flows, bots)
+    _check_labels(flows, bots)
+
+
+def live_flows(flows: QuerySet[Flow]) -> QuerySet[Flow]:
+    return flows.filter(Exists(_labels()))
+
+
+def flows_not_live(flows: QuerySet[Flow]) -> QuerySet[Flow]:
+    return flows.exclude(Exists(_labels()))
+
+
+def changed_flows(flows: QuerySet[Flow]) -> QuerySet[Flow]:
+    """Those that are live, and whose draft differs from their first label."""
+    _check_drafts(flows, _bots(flows))
+    first = Subquery(_in_order(_labels()).values("version__digest")[:1])
+    return live_flows(flows).exclude(summary__digest=first)
+
+
+def flows_with_errors(flows: QuerySet[Flow]) -> QuerySet[Flow]:
+    _check_drafts(flows, _bots(flows))
+    return flows.filter(summary__errors__gt=0)
+
+
+def flows_with_warnings(flows: QuerySet[Flow]) -> QuerySet[Flow]:
+    _check_drafts(flows, _bots(flows))
+    return flows.filter(summary__warnings__gt=0)
+
+
+def broken_flows(flows: QuerySet[Flow]) -> QuerySet[Flow]:
+    _check_labels(flows, _bots(flows))
+    return flows.filter(Exists(_labels().filter(checked__errors__startswith="[")))
 
 
 def version_problems(version: Version, manifest: Manifest) -> list[FlowProblem]:
     return check_edition(version.edition, manifest).problems
+
+
+def _labels() -> QuerySet[Label]:
+    labels: QuerySet[Label] = Label.objects.filter(flow=OuterRef("pk"))
+    return labels
+
+
+def _in_order(labels: QuerySet[Label]) -> QuerySet[Label]:
+    return labels.alias(is_other=~Q(name=PRODUCTION)).order_by("is_other", "name")
+
+
+def _bots(flows: QuerySet[Flow]) -> dict[str, Bot]:
+    return load_bots(set(flows.order_by().values_list("bot", flat=True).distinct()))
+
+
+def _stamp(bot: Bot) -> str:
+    return code_stamp()[:32] + bot.fingerprint[:32]
+
+
+def _holds(relation: str, bots: Mapping[str, Bot]) -> Q:
+    """The related row was made by this code, from today's manifests, for this language."""
+    stamps, languages = [_stamp(bot) for bot in bots.values()], ["", get_language()]
+    return Q(**{f"{relation}__stamp__in": stamps, f"{relation}__language__in": languages})
 
 
 def _summary(draft: Review) -> Summary:
@@ -74,24 +136,56 @@ def _summary(draft: Review) -> Summary:
     return Summary(draft.edition.digest, count, len(draft.problems) - count)
 
 
-def _statuses(bots: dict[int, Bot], summaries: dict[int, Summary]) -> dict[int, Status]:
-    labels = list(Label.objects.with_versions().filter(flow__in=list(summaries)))
-    labels.sort(key=lambda label: label.name != PRODUCTION)
+def _check_drafts(flows: QuerySet[Flow], bots: Mapping[str, Bot]) -> None:
+    current = _holds("summary", bots) & Q(summary__revision=F("revision"))
+    if stale := list(flows.filter(Q(summary=None) | ~current).order_by()):
+        DraftSummary.keep(
+            DraftSummary(
+                flow=draft.flow,
+                revision=draft.flow.revision,
+                stamp=_stamp(draft.bot),
+                # A warning is accepted in the words that it was shown in.
+                language=get_language() or "" if draft.accepted else "",
+                **_summary(draft)._asdict(),
+            )
+            for draft in fresh_reviews(stale)
+        )
 
-    def key(label: Label) -> Hashable:
-        return label.version.digest, label.name, bots[label.flow_id].fingerprint, get_language()
 
-    known = {label: _breakages.get(key(label)) for label in labels}
-    unknown = [label.version_id for label, broken in known.items() if broken is None]
-    versions = {version.pk: version for version in Version.objects.filter(pk__in=unknown)}
-    found = {pk: Status(summary, []) for pk, summary in summaries.items()}
-    for label, broken in known.items():
-        if broken is None:
-            if (version := versions.get(label.version_id)) is None:
+def _check_labels(flows: QuerySet[Flow], bots: Mapping[str, Bot]) -> None:
+    same = Q(
+        checked__digest=F("version__digest"), checked__name=F("name"), checked__bot=F("flow__bot")
+    )
+    labels = Label.objects.filter(flow__in=flows, flow__bot__in=bots).order_by()
+    stale = labels.filter(Q(checked=None) | ~(same & _holds("checked", bots)))
+    LabelCheck.keep(
+        _label_checks(iter(stale.values_list("pk", "name", "version", "flow__bot")), bots)
+    )
+
+
+def _label_checks(
+    labels: Iterator[tuple[int, str, int, str]], bots: Mapping[str, Bot]
+) -> Iterator[LabelCheck]:
+    while batch := list(islice(labels, FLOWS_PER_BATCH)):
+        versions = Version.objects.in_bulk([version_id for _pk, _name, version_id, _bot in batch])
+        for pk, name, version_id, bot in batch:
+            if (version := versions.get(version_id)) is None:
                 continue  # The flow was deleted after its labels were read.
-            manifest = bots[label.flow_id].manifest_for(label.name)
+            manifest = bots[bot].manifest_for(name)
             broken = errors(version_problems(version, manifest)) if manifest else []
-            _breakages.put(key(label), broken, sum(500 + len(p.message) for p in broken))
+            check = LabelCheck(
+                pk=pk, bot=bot, name=name, digest=version.digest, stamp=_stamp(bots[bot])
+            )
+            if broken:
+                check.errors = json.dumps([problem.message for problem in broken[:ERRORS_KEPT]])
+                check.language = get_language() or ""
+            yield check
+
+
+def _statuses(summaries: dict[int, Summary]) -> dict[int, Status]:
+    labels = Label.objects.with_versions().filter(flow__in=list(summaries))
+    found = {pk: Status(summary, []) for pk, summary in summaries.items()}
+    for label in _in_order(labels).annotate(errors=F("checked__errors")):
         differs = label.version.digest != summaries[label.flow_id].digest
-        found[label.flow_id].live.append(Live(label, differs, broken))
+        found[label.flow_id].live.append(Live(label, differs, json.loads(label.errors or "[]")))
     return found

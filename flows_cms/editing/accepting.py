@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from ..access import Actor, Right, refusal
 from ..core.problems import FlowError, FlowProblem
 from ..drafts.review import review
-from ..models import AcceptedWarning, Flow
+from ..models import AcceptedWarning
 from ..models.accepted import warning_digest
 from ..operations import locked
 
@@ -42,5 +42,4 @@ def set_accepted(actor: Actor, flow_id: int, digest: str, *, accepted: bool) -> 
             AcceptedWarning.objects.filter(pk=row.pk).delete()
         else:
             AcceptedWarning.objects.create(flow_id=flow_id, digest=digest, author=actor.name)
-        Flow.objects.filter(pk=flow_id).touch()
     return True

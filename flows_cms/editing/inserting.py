@@ -1,4 +1,4 @@
-"""Inserts rows from plain values, since ``bulk_create()`` would take most of an import's time."""
+"""Writes rows from plain values, since the ORM would take most of a large write's time."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -30,3 +30,12 @@ def insert(model: type[Model], rows: Sequence[Mapping[str, object]]) -> list[int
             # Ids are given out in the rows' order, but SQLite may return them in any.
             ids += sorted(new_id for (new_id,) in cursor.fetchall())
     return ids
+
+
+def update(model: type[Model], column: str, values: Mapping[int, str]) -> None:
+    """Give each row, by id, its own value. ``bulk_update()`` would build a CASE for each."""
+    connection = connections[router.db_for_write(model)]
+    table, name = map(connection.ops.quote_name, (model._meta.db_table, column))
+    with connection.cursor() as cursor:
+        pairs = [(value, pk) for pk, value in values.items()]
+        cursor.executemany(f"UPDATE {table} SET {name} = %s WHERE id = %s", pairs)

@@ -1,12 +1,12 @@
 """A draft's next state: what it changes, who may make it so, and the one way to write it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from uuid import UUID, uuid4
 
-from django.db.models import Q
+from django.db import connections
 from django.utils import timezone
 
 from ..access import Actor, Right
@@ -18,8 +18,11 @@ from ..core.format.editions import Edition
 from ..core.problems import FlowProblem
 from ..drafts.review import Verdict, accepted_in, verdict
 from ..models import Flow, KeptChange, KeptDraft, Node, load_bots, values_of
+from ..models.loading import FLOWS_PER_BATCH
+from ..models.primary import primary
 from ..models.serializer import Draft
 from ..operations import seal
+from .inserting import BATCH, insert
 from .rows import rename_rows, unwatched, write_rows
 
 
@@ -39,6 +42,15 @@ class Plan:
     @cached_property
     def changes(self) -> list[Change]:
         return changes(self.before, self.after, self.renames)
+
+    @cached_property
+    def only_rewords(self) -> bool:
+        return all(change.only_rewords for change in self.changes)
+
+    @cached_property
+    def history(self) -> list[dict[str, object]]:
+        """The columns of a ``KeptChange`` for each change."""
+        return [KeptChange.columns(change) for change in self.changes]
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -86,7 +98,7 @@ def require_rights(actor: Actor, plan: Plan) -> None:
     """The rights follow from what the plan changes, whichever operation made it."""
     flow = plan.flow
     actor.require(Right.WORDING, flow.bot)
-    if Right.STRUCTURE not in actor.on(flow.bot) and not all(c.only_rewords for c in plan.changes):
+    if Right.STRUCTURE not in actor.on(flow.bot) and not plan.only_rewords:
         actor.require(Right.STRUCTURE, flow.bot)
     if plan.after.bot != flow.bot:
         actor.require(Right.STRUCTURE, plan.after.bot)
@@ -95,40 +107,57 @@ def require_rights(actor: Actor, plan: Plan) -> None:
 def carry_out(actor: Actor, plan: Plan, reason: str, step: UUID | None = None) -> bool:
     """Make a locked flow's draft what the plan says. False if it already is."""
     with recorded(actor, plan, reason, step):
-        if plan.changes:
-            renames = {c.former_key: c.key for c in plan.changes if c.former_key and c.key}
-            stored = rename_rows(plan.flow, plan.stored, renames) if renames else plan.stored
-            write_rows(plan.flow, stored, plan.after)
+        write(plan)
     return bool(plan.changes)
 
 
-@contextmanager
-def recorded(actor: Actor, plan: Plan, reason: str, step: UUID | None = None) -> Iterator[None]:
+def write(plan: Plan) -> None:
+    """The rows alone, which is for the inside of ``recorded``."""
+    if plan.changes:
+        renames = {c.former_key: c.key for c in plan.changes if c.former_key and c.key}
+        stored = rename_rows(plan.flow, plan.stored, renames) if renames else plan.stored
+        write_rows(plan.flow, stored, plan.after)
+
+
+def recorded(
+    actor: Actor, plan: Plan, reason: str, step: UUID | None = None
+) -> AbstractContextManager[None]:
     """Around the writing of a plan's rows: checks the rights, and keeps what it replaces."""
-    require_rights(actor, plan)
-    if not plan.changes:
-        yield
-        return
-    flow, now = plan.flow, timezone.now()
-    _keep(plan, KeptDraft(flow=flow, reason=reason, author=actor.name, step=step or uuid4()))
+    return all_recorded(actor, [plan], reason, step or uuid4())
+
+
+@contextmanager
+def all_recorded(actor: Actor, plans: Sequence[Plan], reason: str, step: UUID) -> Iterator[None]:
+    """``recorded`` for a plan each of many flows, in a few queries."""
+    for plan in plans:
+        require_rights(actor, plan)
+    plans = [plan for plan in plans if plan.changes]
+    edited = {"edited_by": actor.name, "edited_at": timezone.now()}
+    kept = [KeptDraft(flow=p.flow, reason=reason, author=actor.name, step=step) for p in plans]
+    _keep(plans, KeptDraft.objects.bulk_create(kept, BATCH))
     yield
-    written = {change.key for change in plan.changes if change.key and change.new}
-    nodes = unwatched(Node).filter(flow=flow)
-    for subflow in {key.subflow for key in written}:
-        names = [key.name for key in written if key.subflow == subflow]
-        scope = Q(subflow=None) if subflow is None else Q(subflow__name=subflow)
-        nodes.filter(scope, name__in=names).update(edited_by=actor.name, edited_at=now)
-    Flow.objects.filter(pk=flow.pk).touch(edited_by=actor.name, edited_at=now)
+    for start in range(0, len(plans), FLOWS_PER_BATCH):
+        batch = plans[start : start + FLOWS_PER_BATCH]
+        written = {(p.flow.pk, *c.key) for p in batch for c in p.changes if c.key and c.new}
+        ids = [plan.flow.pk for plan in batch]
+        named = Node.objects.filter(flow__in=ids, name__in={name for *_scope, name in written})
+        rows = named.order_by().values_list("pk", "flow", "subflow__name", "name")
+        unwatched(Node).filter(pk__in=[r[0] for r in rows if r[1:] in written]).update(**edited)
+        Flow.objects.filter(pk__in=ids).touch(**edited)
 
 
-def _keep(plan: Plan, kept: KeptDraft) -> None:
-    kept.save()
-    rows = [plan.stored.nodes.get(c.former_key or c.key) if c.key else None for c in plan.changes]
-    nodes = Node.objects.filter(pk__in=[row.id for row in rows if row])
-    writers = {pk: rest for pk, *rest in nodes.values_list("pk", "edited_by", "edited_at")}
-    columns = []
-    for change, row in zip(plan.changes, rows, strict=True):
-        by, at = writers[row.id] if row else ("", None)
-        own = {"kept_id": kept.pk, "written_by": by, "written_at": at}
-        columns.append(KeptChange.columns(change) | own)
-    KeptChange.objects.bulk_create([KeptChange(**each) for each in columns], 500)
+def _keep(plans: Sequence[Plan], drafts: Sequence[KeptDraft]) -> None:
+    changed = [
+        (columns | {"kept_id": kept.pk}, c.key and plan.stored.nodes.get(c.former_key or c.key))
+        for plan, kept in zip(plans, drafts, strict=True)
+        for c, columns in zip(plan.changes, plan.history, strict=True)
+    ]
+    adapted = cache(connections[primary()].ops.adapt_datetimefield_value)
+    for start in range(0, len(changed), BATCH):
+        batch = changed[start : start + BATCH]
+        nodes = Node.objects.filter(pk__in=[row.id for _columns, row in batch if row]).order_by()
+        writers = {
+            pk: {"written_by": by, "written_at": adapted(at)}
+            for pk, by, at in nodes.values_list("pk", "edited_by", "edited_at")
+        }
+        insert(KeptChange, [columns | (writers[row.id] if row else {}) for columns, row in batch])

@@ -25,8 +25,9 @@ from ..core.validation.structure import structure_problems
 from ..drafts.finding import drafts_with
 from ..models import Flow
 from ..models.serializer import Draft
-from ..operations import confirm, locked, seal
-from .plans import Plan, carry_out
+from ..operations import confirm, seal
+from .plans import Plan
+from .together import carry_out_together
 
 MAX_HITS = 200_000
 
@@ -130,17 +131,25 @@ def replace(
     previewed: str | None,
 ) -> Replacement:
     """Replace every hit that is not skipped, or none."""
-    # Searched twice, so that only the flows with hits are locked.
-    ids = set(map(_FLOW, preview_replace(actor, flows, search, text).hits))
+    found = preview_replace(actor, flows, search, text, skipped)
+    confirm(found, previewed)
+
+    def again(ids: Collection[int]) -> list[Plan]:
+        now = preview_replace(actor, flows.filter(pk__in=ids), search, text, skipped)
+        shown = Replacement(search, text, [hit for hit in found.hits if _FLOW(hit) in ids], skipped)
+        confirm(now, shown.token)
+        return _plans(now)
+
     reason = _("Before replacing '%(old)s' with '%(new)s'") % {"old": search.text, "new": text}
-    with locked(pk__in=ids):
-        found = preview_replace(actor, Flow.objects.filter(pk__in=ids), search, text, skipped)
-        confirm(found, previewed)
-        for plan, is_risky in found.rewordings:
-            if is_risky:
-                _refuse_if_broken(plan)
-            carry_out(actor, plan, reason, found.step)
+    carry_out_together(actor, _plans(found), again, reason, found.step)
     return found
+
+
+def _plans(replacement: Replacement) -> list[Plan]:
+    for plan, is_risky in replacement.rewordings:
+        if is_risky:
+            _refuse_if_broken(plan)
+    return [plan for plan, _is_risky in replacement.rewordings]
 
 
 def _hits(flows: QuerySet[Flow], search: Search, text: str) -> Iterator[Hit]:

@@ -1,20 +1,26 @@
 """Putting earlier states back: a version, a kept draft, one node, or all that a step changed."""
 
-from uuid import UUID
+from collections import defaultdict
+from collections.abc import Collection
+from uuid import UUID, uuid4
 
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from ..access import Actor, Right
-from ..core.changes.diff import still_stands, undone
+from ..core.changes.diff import Change, still_stands, undone
 from ..core.changes.renaming import Renames, inverse, with_evident_renames, without_loose_ends
 from ..core.changes.snapshot import Snapshot, noted
 from ..core.problems import FlowError
 from ..drafts import history
 from ..drafts.sources import Source, find_source
 from ..drafts.values import in_present_names
-from ..models import Flow, KeptDraft, Version
+from ..models import Flow, KeptChange, KeptDraft, Version
+from ..models.flow import each_draft
+from ..models.serializer import Draft
 from ..operations import confirm, locked
 from .plans import Plan, carry_out, plan_within_rights
+from .together import carry_out_together
 
 
 def preview_restore(actor: Actor, flow_id: int, at: str | int) -> Plan:
@@ -72,16 +78,25 @@ def undo(actor: Actor, step: UUID) -> bool:
     Later edits to other nodes are left alone.
     """
     edits = KeptDraft.objects.filter(step=step, body="", flow__in=actor.flows())
-    with locked(pk__in=edits.values("flow")):
-        plans = [_undoing(actor, kept) for kept in edits.select_related("flow")]
-        if not plans:
-            raise FlowError(_("There is nothing to undo."))
-        return any([carry_out(actor, plan, _("Before an undo")) for plan in plans])  # noqa: C419
+    plans = _undoings(edits)
+    if not plans:
+        raise FlowError(_("There is nothing to undo."))
+
+    def again(ids: Collection[int]) -> list[Plan]:
+        return _undoings(edits.filter(flow__in=ids))
+
+    return carry_out_together(actor, plans, again, _("Before an undo"), uuid4())
 
 
-def _undoing(actor: Actor, kept: KeptDraft) -> Plan:
-    flow, found = kept.flow, [row.change for row in kept.changes.all()]
-    stored = flow.draft()
+def _undoings(edits: QuerySet[KeptDraft]) -> list[Plan]:
+    found = defaultdict(list)
+    for row in KeptChange.objects.filter(kept__in=edits).annotate(flow_id=F("kept__flow")):
+        found[row.flow_id].append(row.change)
+    flows = Flow.objects.filter(pk__in=edits.values("flow"))
+    return [_undoing(flow, draft, found[flow.pk]) for flow, draft in each_draft(flows)]
+
+
+def _undoing(flow: Flow, stored: Draft, found: list[Change]) -> Plan:
     now = flow.snapshot(stored)
     renames = {c.key: c.former_key for c in found if c.key and c.former_key}
     after = undone(now, found)

@@ -10,12 +10,14 @@ from uuid import uuid4
 from django.db.models import Model, QuerySet
 
 from ..core.changes.renaming import Renames
-from ..core.changes.snapshot import STAFF_ONLY, Snapshot
+from ..core.changes.snapshot import STAFF_ONLY, Snapshot, same
+from ..core.changes.substitution import with_texts
 from ..core.format.parts import ACTION_LISTS, RETURN, Document, NodeKey, Notes, document_nodes
 from ..core.format.served import compact_json
+from ..core.format.wording import words
 from ..models import Action, Case, Flow, Function, Message, Node, Subflow
 from ..models.base import LAST
-from ..models.serializer import Draft
+from ..models.serializer import ActionRow, Draft, FunctionRow, MessageRow, NodeRow
 from .inserting import BATCH, insert
 
 Values = dict[str, Any]
@@ -109,6 +111,34 @@ def write_rows(flow: Flow, stored: Draft, snapshot: Snapshot) -> None:
     Flow.objects.filter(pk=flow.pk).touch(
         **{name: value for name, value in own.items() if value != getattr(flow, name)}
     )
+
+
+TextCells = dict[tuple[type[Model], str], dict[int, str]]
+"""By model and column, the new value for each row."""
+
+
+def reworded_cells(stored: Draft, before: Snapshot, after: Snapshot) -> TextCells | None:
+    """What to write where only the texts of existing rows differ. None if anything else does."""
+    old = {each.path: each.text for each in words(before.document)}
+    new = [each for each in words(after.document) if each.text != old.get(each.path)]
+    if any(each.path not in old for each in new):
+        return None
+    expected = before.with_document(with_texts(before.document, {e.path: e.text for e in new}))
+    if not same(*((side.settings, [*side.nodes.items()]) for side in (expected, after))):
+        return None
+    cells: TextCells = defaultdict(dict)
+    for each in new:
+        row, column = stored.place(each.path)
+        if row is None or column is None:
+            return None
+        if isinstance(row, ActionRow):
+            cells[Action, "extras"][row.id] = _action(row.when, each.holder)["extras"]
+        else:
+            cells[_MODELS[type(row)], column][row.id] = each.text
+    return cells
+
+
+_MODELS: dict[type, type[Model]] = {NodeRow: Node, MessageRow: Message, FunctionRow: Function}
 
 
 def unwatched(model: type[Model]) -> QuerySet[Any]:

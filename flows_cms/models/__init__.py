@@ -3,6 +3,7 @@ from .bases import FileBase
 from .bots import ApiKey, Bot, ReplacedReport, Report, load_bots
 from .calls import Call, CallDay
 from .deliveries import Delivery
+from .derived import DraftSummary, DraftWords, LabelCheck
 from .fields import PRODUCTION
 from .flow import Flow
 from .kept import KeptChange, KeptDraft
@@ -22,6 +23,8 @@ __all__ = [
     "CallDay",
     "Case",
     "Delivery",
+    "DraftSummary",
+    "DraftWords",
     "FileBase",
     "Flow",
     "Function",
@@ -29,6 +32,7 @@ __all__ = [
     "KeptChange",
     "KeptDraft",
     "Label",
+    "LabelCheck",
     "LabelMove",
     "Message",
     "Node",

@@ -1,8 +1,11 @@
 """Warnings that somebody has looked at and found to be as intended."""
 
 from hashlib import sha256
+from typing import Any
 
 from django.db import models
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
 
 from ..core.problems import FlowProblem
 from .flow import Flow
@@ -25,3 +28,8 @@ class AcceptedWarning(Authored):
 
     def __str__(self) -> str:
         return self.digest
+
+
+@receiver([post_save, post_delete], sender=AcceptedWarning)
+def _touch_flow(instance: AcceptedWarning, using: str, **kwargs: Any) -> None:
+    Flow.objects.using(using).filter(pk=instance.flow_id).touch()

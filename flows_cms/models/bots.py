@@ -1,7 +1,7 @@
 """Bots as the CMS knows them: their keys, and what they have said they offer."""
 
 import secrets
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
@@ -13,6 +13,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from pydantic_core import to_json
 
 from .. import registry
 from ..caching import BoundedCache
@@ -202,10 +203,12 @@ class Bot:
         return merge_manifests(manifests) if manifests else None
 
     @cached_property
-    def fingerprint(self) -> Hashable:
-        """Changes when any of the manifests does."""
-        reported = tuple((label, report.body) for label, report in self.reports.items())
-        return self.name, hash((self.registered and self.registered.model_dump_json(), reported))
+    def fingerprint(self) -> str:
+        """The same in every process, until any of the manifests changes."""
+        reported = [(label, report.body) for label, report in self.reports.items()]
+        # The order of the reports counts only through what is merged from them.
+        merged = self.draft_manifest if len(reported) > 1 else None
+        return sha256(to_json([self.name, self.registered, sorted(reported), merged])).hexdigest()
 
 
 def load_bots(names: Collection[str] | None = None) -> dict[str, Bot]:

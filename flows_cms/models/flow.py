@@ -1,6 +1,7 @@
 """A flow: the owner of one draft, its versions and its labels."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, ClassVar, Self, TypeVar
 from uuid import uuid4
 
@@ -14,7 +15,7 @@ from ..core.changes.snapshot import Snapshot
 from ..core.problems import FlowError
 from .bots import load_bots
 from .fields import AUTHOR_LENGTH, JSONText, is_well_formed, validate_text
-from .loading import load_rows
+from .loading import FLOWS_PER_BATCH, load_each, load_rows
 from .primary import PrimaryModel, PrimaryQuerySet, atomic
 from .serializer import Draft, DraftRows
 from .validation import Edit, refuse_new_problems
@@ -69,6 +70,7 @@ class FlowQuerySet(NoUpserts["Flow"]):
         self.update(revision=uuid4(), **changes)
 
     def update(self, **changes: Any) -> int:
+        changes.setdefault("revision", uuid4())
         if changes.keys().isdisjoint(LIVE_FIELDS):
             return super().update(**changes)
         with atomic():
@@ -135,6 +137,8 @@ class Flow(Edited):
 
     def save(self, **kwargs: Any) -> None:
         self.revision = uuid4()
+        if kwargs.get("update_fields"):
+            kwargs["update_fields"] = {*kwargs["update_fields"], "revision"}
         with atomic():
             if self.pk is not None:
                 stored = Flow.objects.using(kwargs.get("using")).filter(pk=self.pk)
@@ -174,3 +178,15 @@ class Flow(Edited):
             ) % {"bot": self.bot, "known": ", ".join(bots) or "-"}
             raise ValidationError({"bot": ValidationError(message, code="unknown_bot")})
         refuse_new_problems(self, self.pk, self.bot, self.edit or Edit(), previous_bot=stored_bot)
+
+
+def each_draft(flows: Iterable[Flow]) -> Iterator[tuple[Flow, Draft]]:
+    """``Flow.draft()`` for many flows, in a few queries for each batch of them."""
+    waiting = iter(flows)
+    while batch := list(islice(waiting, FLOWS_PER_BATCH)):
+        loaded = list(load_each(batch))
+        stored = Flow.objects.filter(pk__in=[flow.pk for flow in batch])
+        revisions = dict(stored.order_by().values_list("pk", "revision"))
+        for flow, rows in loaded:
+            if flow.pk in revisions:
+                yield flow, Draft(rows) if revisions[flow.pk] == flow.revision else flow.draft()

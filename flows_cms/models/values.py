@@ -14,7 +14,7 @@ from ..conf import BOT_NAME_LENGTH
 from ..core.changes.values import Cell, CellChange
 from ..core.format.values import NO_VALUES, ValueSet
 from .flow import Flow
-from .primary import PrimaryModel, PrimaryQuerySet
+from .primary import PrimaryModel, PrimaryQuerySet, atomic
 from .releases import Authored
 
 _parsed: BoundedCache[ValueSet] = BoundedCache(64_000_000)
@@ -23,6 +23,11 @@ _parsed: BoundedCache[ValueSet] = BoundedCache(64_000_000)
 class BotValuesQuerySet(PrimaryQuerySet["BotValues"]):
     def get_by_natural_key(self, bot: str) -> "BotValues":
         return self.get(bot=bot)
+
+    def update(self, **changes: Any) -> int:
+        with atomic():
+            Flow.objects.using(self.db).filter(bot__in=self.values("bot")).touch()
+            return super().update(**changes)
 
 
 class BotValues(PrimaryModel):

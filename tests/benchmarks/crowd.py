@@ -1,20 +1,44 @@
 """A database of 2,000 flows and 20,000 versions."""
 
+from contextlib import contextmanager
 from functools import partial
-from time import perf_counter
+from multiprocessing import get_context
+from time import perf_counter, process_time
 
+import django
+from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.test import Client
+from django.urls import reverse
 
+from flows_cms.access import Actor
+from flows_cms.core.changes.search import Search
 from flows_cms.core.format.served import to_served
-from flows_cms.models import Label, Version
+from flows_cms.editing import replace, undo
+from flows_cms.models import Flow, Label, Version
 
 from ..admin.staff import url
 from . import fetch, flows
 from .admin import logged_in, view
 from .servers import Wire, serve
-from .timing import race, table
+from .timing import at_most, race, table
 
 FLOWS, VERSIONS_EACH, NODES_EACH = 2000, 10, 10
+PATIENCE = 20
+"""How many seconds a writer waits for SQLite's lock."""
+
+PAGES = {
+    "Flow list": ("flow_changelist", {}),
+    "Filtered: has errors": ("flow_changelist", {"status": "errors"}),
+    "Filtered: unpublished changes": ("flow_changelist", {"status": "changed"}),
+    "Filtered: the bot cannot run it": ("flow_changelist", {"status": "broken"}),
+    "Find words that one flow has": ("flow_find", {"q": "greet flow-1234 warmly"}),
+    "Find words that every flow has": ("flow_find", {"q": "the caller"}),
+    "Find the closest texts": (
+        "flow_find",
+        {"q": "Sorry, shall I repeat your booking date slowly?"},
+    ),
+}
 
 
 def measure(engine):
@@ -25,25 +49,87 @@ def measure(engine):
         row = fetches.row(wire, engine, "100 nodes", "usual")
     table(f"Fetch among {FLOWS:,} flows, {engine}", fetch.COLUMNS, [row])
 
-    client, rows = logged_in(), []
-    view(client, url("flow_find"))
-    for name, path in {
-        "Flow list": url("flow_changelist"),
-        "Flow list, filtered by status": url("flow_changelist", status="errors"),
-        "Find words that one flow has": url("flow_find", q="greet flow-1234 warmly"),
-        "Find words that every flow has": url("flow_find", q="the caller"),
-    }.items():
-        start = perf_counter()
-        view(client, path)
-        first = 1000 * (perf_counter() - start)
-        rows.append([name, first, *race(partial(view, client, path), seconds=0, rounds=1)])
-    table(f"Admin among {FLOWS:,} flows, {engine}", ["Page", "First view, ms", "Later, ms"], rows)
+    pages(engine)
+    replacing(engine)
+
+
+def pages(engine):
+    client = logged_in()
+    paths = [url(name, **query) for name, query in PAGES.values()]
+    first = [cpu_and_clock(partial(view, client, path))[1] for path in paths]
+    later = race(*(partial(view, client, path) for path in paths))
+    with get_context("spawn").Pool(1, django.setup, maxtasksperchild=1) as pool:
+        new = pool.map(first_view, paths, chunksize=1)
+    rows = [
+        [name, ms, at_most(ms / later[0], 3), at_most(cold / new[0], 3), once]
+        for name, ms, cold, once in zip(PAGES, later, new, first, strict=True)
+    ]
+    columns = ["Page", "ms", "÷ flow list", "The same in a new worker", "Nothing stored yet, ms"]
+    table(f"Admin among {FLOWS:,} flows, {engine}", columns, rows)
+
+
+def first_view(path):
+    """In a process that has served only the admin's index."""
+    client = Client(SERVER_NAME="127.0.0.1")
+    client.force_login(User.objects.get())
+    view(client, reverse("admin:index"))
+    return cpu_and_clock(partial(view, client, path))[1]
+
+
+def replacing(engine):
+    actor, search, steps = Actor.trusted("bench"), Search("the caller", whole_words=True), []
+
+    def replace_all():
+        steps.append(replace(actor, Flow.objects.all(), search, "the guest", previewed=None).step)
+
+    rows = []
+    for name, run in {"Replace": replace_all, "Undo": lambda: undo(actor, steps[0])}.items():
+        with time_locked() as held:
+            cpu, clock = cpu_and_clock(run)
+        rows.append([name, clock / 1000, cpu / 1000, *held, at_most(held[0] / PATIENCE, 0.25)])
+    columns = [
+        "Operation",
+        "s",
+        "CPU, s",
+        "Locked, s",
+        "CPU while locked, s",
+        f"Locked ÷ {PATIENCE} s",
+    ]
+    table(f"A word in every node of {FLOWS:,} flows, {engine}", columns, rows)
+
+
+def cpu_and_clock(run):
+    """In ms. PostgreSQL's own work shows only on the clock."""
+    cpu, clock = process_time(), perf_counter()
+    run()
+    return 1000 * (process_time() - cpu), 1000 * (perf_counter() - clock)
+
+
+@contextmanager
+def time_locked():
+    """Gives the seconds, on the clock and of CPU, from the statement that locks to its commit."""
+    held = []
+
+    def watch(execute, sql, *args):
+        if not held and sql.startswith('UPDATE "flows_cms_flow"'):
+            held.extend([perf_counter(), process_time()])
+            transaction.on_commit(stop)
+        return execute(sql, *args)
+
+    def stop():
+        held[:] = perf_counter() - held[0], process_time() - held[1]
+
+    with connection.execute_wrapper(watch):
+        yield held
 
 
 def fill():
     with transaction.atomic():
         for index in range(FLOWS):
             slug, document = f"flow-{index}", flows.document(NODES_EACH, seed=index)
+            if index % 10 == 0:
+                # So that each filter has pages to show.
+                document["nodes"]["step_1"]["functions"][0]["description"] = "For {{ caller }}."
             flow, versions = None, []
             for number in range(1, VERSIONS_EACH + 1):
                 document["nodes"]["step_0"]["role_message"] = f"Greet {slug} warmly. ({number})"

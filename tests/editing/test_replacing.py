@@ -1,11 +1,13 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from flows_cms.core import FlowError
 from flows_cms.core.changes.search import Search
 from flows_cms.drafts.exporting import export
 from flows_cms.drafts.finding import find
-from flows_cms.editing import preview_replace, replace, undo
-from flows_cms.models import Flow
+from flows_cms.editing import preview_replace, replace, together, undo
+from flows_cms.models import Flow, KeptChange, Node
 
 from ..drafts import WRITER, reword, saying, store
 
@@ -24,14 +26,13 @@ def replace_all(text, replacement):
     return replace(WRITER, Flow.objects.all(), Search(text), replacement, previewed=None).step
 
 
-def test_finding_takes_seven_queries_for_a_batch_of_flows(django_assert_num_queries):
-    with django_assert_num_queries(7):
-        found = list(find(Flow.objects.all(), Search("caller")))
+def test_finding_lists_texts_by_flow():
+    found = find(Flow.objects.all(), Search("caller"))
     assert [each.flow.slug for each in found] == ["another", *["orders"] * 6]
 
 
 def test_finding_reads_on_past_the_first_batch(monkeypatch):
-    monkeypatch.setattr("flows_cms.models.loading.FLOWS_PER_BATCH", 2)
+    monkeypatch.setattr("flows_cms.drafts.finding.FIRST_BATCH", 1)
     assert len({each.flow for each in find(Flow.objects.all(), Search("t"))}) == 3
 
 
@@ -84,3 +85,55 @@ def test_a_replacement_that_would_break_one_flow_changes_none(replacement, messa
     with pytest.raises(FlowError, match=message):
         replace_all("The caller agrees.", replacement)
     assert texts() == before
+
+
+def just_before_the_lock(monkeypatch, meddle):
+    locked = together.locked
+
+    def late(**lookups):
+        monkeypatch.undo()
+        meddle()
+        return locked(**lookups)
+
+    monkeypatch.setattr(together, "locked", late)
+
+
+def test_an_edit_that_slips_in_before_the_lock_is_kept(flow, monkeypatch):
+    ask = Node.objects.filter(name="greet")
+    just_before_the_lock(monkeypatch, lambda: ask.update(notes="Slipped in"))
+    step = replace_all("Greet the", "Welcome the")
+    assert "Slipped in" in KeptChange.objects.get(kept__step=step).old
+    just_before_the_lock(monkeypatch, lambda: reword(flow, "Newer words"))
+    assert undo(WRITER, step)
+    assert all(words in export(flow) for words in ("Greet the", "Slipped in", "Newer words"))
+
+
+@pytest.mark.parametrize("meddle", [lambda f: reword(f, "Thank a caller."), lambda f: f.delete()])
+def test_hits_that_change_just_before_the_lock_stop_it_all(flow, monkeypatch, meddle):
+    just_before_the_lock(monkeypatch, lambda: meddle(flow))
+    with pytest.raises(FlowError, match="changed since"):
+        replace_all("caller", "guest")
+    assert "guest" not in str(texts())
+
+
+def test_every_kind_of_text_is_written_under_the_writers_name(flow):
+    Node.objects.update(edited_by="dana")
+    before = export(flow, format="json")
+    step = replace_all("e", "\N{EURO SIGN}")
+    assert not list(find(Flow.objects.all(), Search("e")))
+    assert set(flow.nodes.values_list("edited_by", flat=True)) >= {"wes"}
+    kept = KeptChange.objects.filter(kept__step=step).exclude(key="")
+    assert {(row.written_by, bool(row.written_at)) for row in kept} == {("dana", True)}
+    undo(WRITER, step)
+    assert export(flow, format="json") == before
+
+
+def test_more_flows_take_no_more_queries():
+    def queries(count):
+        for n in range(count):
+            store(saying(f"Word{count}."), f"flow{n}")
+        with CaptureQueriesContext(connection) as made:
+            undo(WRITER, replace_all(f"Word{count}", "Other"))
+        return len(made)
+
+    assert queries(1) == queries(8)

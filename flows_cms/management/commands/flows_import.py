@@ -7,7 +7,8 @@ from django.core.management.base import CommandError, CommandParser
 from ... import editing, publishing
 from ...core.problems import FlowError, FlowProblem, ProblemsError
 from ...core.reading import Reading, flow_files, read_file
-from ...models import PRODUCTION
+from ...drafts.upkeep import catch_up
+from ...models import PRODUCTION, Flow
 from ...models.primary import atomic
 from ...operations import locked
 from ..base import ACTOR, FlowCommand, problem_line
@@ -43,6 +44,8 @@ class Command(FlowCommand):
             self.stdout.write(line)
         if options["dry_run"]:
             self.stdout.write("This was a dry run, so nothing was written.")
+        elif len(readings) > 1:
+            catch_up(Flow.objects.filter(slug__in=list(readings)))
 
     def _read(self, paths: list[Path], options: dict[str, Any]) -> dict[str, tuple[Path, Reading]]:
         readings: dict[str, tuple[Path, Reading]] = {}

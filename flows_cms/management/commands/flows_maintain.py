@@ -1,6 +1,8 @@
 from typing import Any
 
 from ...calls.expiry import prune_all
+from ...drafts.upkeep import catch_up
+from ...models import Flow
 from ..base import FlowCommand
 
 
@@ -9,3 +11,4 @@ class Command(FlowCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.stdout.write(f"Expired calls deleted: {prune_all()}.")
+        catch_up(Flow.objects.all())
