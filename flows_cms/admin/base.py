@@ -19,6 +19,7 @@ from django.utils.translation import gettext as _
 
 from ..access import Actor, NotAllowed, NotFound, Right, refusal
 from ..models.primary import primary
+from .keeping import script_context
 from .places import admin_url
 
 View = Callable[..., HttpResponseBase]
@@ -77,12 +78,14 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         # An operation opens its own transaction, and SQLite waits for a lock only at its start.
         return transaction.non_atomic_requests(primary())(self.admin_site.admin_view(answer))
 
-    def refuse(self, request: HttpRequest, error: Exception, **context: Any) -> TemplateResponse:
+    def refuse(self, request: HttpRequest, error: Exception) -> TemplateResponse:
         status, title = {
             NotAllowed: (403, _("Not allowed")),
             NotFound: (404, _("Not found")),
         }.get(type(error), (400, _("Not understood")))
-        response = self.page(request, "refused", title=title, reason=str(error), **context)
+        response = self.page(
+            request, "refused", title=title, reason=str(error), missing=status == 404
+        )
         response.status_code = status
         return response
 
@@ -92,6 +95,7 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def page(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
         request.current_app = self.admin_site.name
         shared = {"opts": self.opts, "access": offers(actor_of(request).anywhere), "subtitle": None}
+        shared["keeping"] = script_context(request)
         context = self.admin_site.each_context(request) | shared | context
         return TemplateResponse(request, f"flows_cms/{template}.html", context)
 

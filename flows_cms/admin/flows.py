@@ -24,6 +24,7 @@ from .pages import (
     mapping,
     rehearsing,
     releasing,
+    session,
 )
 
 PAGES_OF_A_FLOW = {
@@ -42,7 +43,12 @@ PAGES_OF_A_FLOW = {
     "duplicate": copying.DuplicatePage,
     "rehearse": rehearsing.RehearsePage,
 }
-OTHER_PAGES = {"add": editors.FlowEditor, "import": importing.ImportPage, "find": finding.FindPage}
+OTHER_PAGES = {
+    "add": editors.FlowEditor,
+    "import": importing.ImportPage,
+    "find": finding.FindPage,
+    "session": session.SessionPage,
+}
 
 
 class StatusFilter(admin.SimpleListFilter):

@@ -120,6 +120,7 @@ def other_doors():
         **{url(name): ({VIEW}, None) for name in lists},
         url("flow_changelist", q="r", status="changed"): ({VIEW}, None),
         url("flow_find", q="words for the", replacement="x", preview=1): ({VIEW}, {WORDING}),
+        url("flow_session"): ({VIEW}, None),
         url("flow_add"): ({STRUCTURE}, {STRUCTURE}),
         url("flow_import"): ({WORDING}, {WORDING}),
         url("report_changelist"): ({VIEW, KEYS}, None),
@@ -325,8 +326,9 @@ def test_a_role_is_given_to_a_group_and_taken_back_on_the_bots_page(ada, site):
     assert sam.client.get(url("flow_changelist")).status_code == 403
 
 
-def test_text_typed_before_a_role_was_taken_away_is_handed_back(site):
+def test_text_typed_before_a_role_was_taken_away_stays_in_the_browser(site):
     page = staff("designer").open(url("subflow_change", Subflow.objects.get(flow=site[0]).pk))
     User.objects.get(username="sam").user_permissions.set([roles.role_permission("viewer", "shop")])
-    response = page.client.post(page.url, page.fields | {"name": "typed_with_care"})
-    assert (response.status_code, b"typed_with_care" in response.content) == (403, True)
+    response = page.client.post(page.url, page.fields | {"name": "mine", "_kept": "copy"})
+    assert (response.status_code, b"kept in this browser" in response.content) == (403, True)
+    assert "flows_cms_saved_copy" not in response.cookies

@@ -18,9 +18,15 @@ def chromium():
 
 
 @pytest.fixture
-def open_as(chromium, live_server, shop):
+def faults():
+    """Console errors so far. A test that expects some clears them."""
+    return []
+
+
+@pytest.fixture
+def open_as(chromium, live_server, shop, faults):
     """Opens a logged-in browser. Any console error or request to another host fails the test."""
-    contexts, faults = [], []
+    contexts = []
 
     def on_console(message):
         if message.type == "error":

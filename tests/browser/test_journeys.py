@@ -9,21 +9,7 @@ from flows_cms.publishing import publish
 from ..admin.staff import everything_stored, node_url, url
 from ..conftest import ORDERS
 from ..drafts import exported, saying, store
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def save(page):
-    press(page, "Save")
-    expect(page.locator(".messagelist .success")).to_be_visible()
-
-
-def add_row(page, prefix):
-    rows = page.locator(f"[data-prefix={prefix}]")
-    rows.get_by_role("button", name="Add another").click()
-    return rows.locator(".fc-row").last
+from .steps import add_row, press, save
 
 
 def test_a_writer_finds_a_sentence_changes_it_and_publishes(open_as, flow):
@@ -156,18 +142,6 @@ def test_going_back_after_a_save_shows_the_saved_rows(page, flow):
     page.get_by_label("Notes").fill("Only this.")
     save(page)
     assert exported(flow) == saved
-
-
-def test_text_is_handed_back_after_a_save_that_ended_at_the_login_page(page, flow):
-    page.goto(node_url("goodbye"))
-    page.get_by_label("Message", exact=True).fill("An hour of work.")
-    cookies = page.context.cookies()
-    page.context.clear_cookies(name="sessionid")
-    press(page, "Save")
-    page.wait_for_url("**/login/**")
-    page.context.add_cookies(cookies)
-    page.goto(node_url("goodbye"))
-    expect(page.locator("[data-rescued]")).to_contain_text("An hour of work.")
 
 
 def test_a_label_that_was_typed_but_not_chosen_holds_the_publish_back(page, flow):

@@ -21,6 +21,7 @@ from ...drafts.review import Review, review
 from ...models import PRODUCTION, Flow
 from ...operations import ChangedSincePreview, Preview
 from ..base import BaseAdmin, actor_of, offers, parameter
+from ..keeping import acknowledge
 from ..places import Places
 
 PER_PAGE = 25
@@ -31,15 +32,20 @@ P = TypeVar("P", bound=Preview)
 
 class Page(View):
     admin: BaseAdmin = None  # type: ignore[assignment]
+    failed = False
+    """A redirect tells the browser that its form is saved, unless this is set."""
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         """An error that the page does not show itself becomes a message on the page before."""
         self.actor = actor_of(request)
         try:
-            return super().dispatch(request)
+            response = super().dispatch(request)
         except (FlowError, ValidationError) as error:
             self.tell(error)
             return self.back()
+        if isinstance(response, HttpResponseRedirect) and not self.failed:
+            acknowledge(request, response)
+        return response
 
     def back(self) -> HttpResponse:
         return self.redirect(f"{self.admin.opts.model_name}_changelist")
@@ -54,6 +60,7 @@ class Page(View):
         return " ".join(error.messages) if isinstance(error, ValidationError) else str(error)
 
     def tell(self, error: FlowError | ValidationError) -> None:
+        self.failed = True
         messages.error(self.request, self.explain(error))
 
     def parameter(self, name: str) -> str:

@@ -1,5 +1,7 @@
 """The pages on which a flow, a node or a subflow is added or changed."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 from django.contrib import messages
@@ -24,6 +26,7 @@ from ..base import as_id, offers
 from ..forms.flow import FlowForm
 from ..forms.node import NodeForm, SubflowForm
 from ..forms.page import SHOWN, PageForm
+from ..forms.sending import sent_fields
 from ..map.drafts import draw_draft
 from ..outline import Outline
 from ..places import Places, shown_problems, shown_verdict
@@ -40,6 +43,10 @@ class EditorPage(Page):
     form_class: ClassVar[type[PageForm]]
     saves_with: ClassVar[Right] = Right.WORDING
 
+    @cached_property
+    def sent(self) -> Mapping[str, str]:
+        return sent_fields(self.request)
+
     def new_subject(self) -> Any:
         """The unsaved row that the add page starts from."""
         raise NotImplementedError
@@ -54,7 +61,7 @@ class EditorPage(Page):
             subject = self.admin.get_queryset(self.request).get(pk=self.kwargs["object_id"])
         else:
             subject = self.new_subject()
-        data = self.request.POST if self.request.method == "POST" else None
+        data = self.sent if self.request.method == "POST" else None
         return self.form_class(data, instance=subject, actor=self.actor)
 
     def get(self, request: HttpRequest) -> HttpResponse:
@@ -67,15 +74,13 @@ class EditorPage(Page):
                 form = self.form()
                 self.actor.require(self.saves_with, form.flow.bot or None)
                 adding = not form.instance.pk
-                if not (form.is_valid() and self.save(form)):
+                if "_redraw" in request.POST or not (form.is_valid() and self.save(form)):
                     return self.show(form)
         except (NotFound, self.admin.model.DoesNotExist):
-            if SHOWN not in request.POST:
+            if SHOWN not in self.sent:
                 raise
             title = _("This %s has been deleted") % self.admin.opts.verbose_name
             return self.render("deleted", title=title, typed=self.typed())
-        except NotAllowed as error:
-            return self.admin.refuse(request, error, typed=self.typed())
         return self.saved(form, adding=adding)
 
     def flow_lookup(self) -> dict[str, int]:
@@ -113,7 +118,7 @@ class EditorPage(Page):
         )
 
     def typed(self) -> list[str]:
-        sent = self.request.POST.items()
+        sent = self.sent.items()
         texts = (str(text) for name, text in sent if name.rpartition("-")[2] in TYPED)
         return [text for text in texts if text not in ("", "[]")]
 
@@ -122,6 +127,7 @@ class EditorPage(Page):
         context = {
             "title": str(subject) if subject.pk else _("Add %s") % self.admin.opts.verbose_name,
             "form": form,
+            "redrawn": "_redraw" in self.request.POST,
             "original": subject if subject.pk else None,
             "access": offers(form.rights),
             "has_change_permission": self.saves_with in form.rights,

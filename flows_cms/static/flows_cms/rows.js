@@ -74,6 +74,8 @@
     row.querySelector("summary span").textContent = details.filter(Boolean).join(" · ");
   }
 
+  const refreshAll = () => form.querySelectorAll(".fc-row").forEach(refresh);
+
   function renumber(list) {
     [...list.children].forEach((row, index) => {
       row.querySelector("[name$=-position]").value = index;
@@ -92,7 +94,6 @@
     total.value = Number(total.value) + 1;
     rows.querySelector(".fc-list").append(row);
     row.dispatchEvent(new Event("formset:added", { bubbles: true }));
-    refresh(row);
     row.querySelector(".fc-field :is(select, textarea)").focus();
   }
 
@@ -104,6 +105,7 @@
     else return;
     renumber(row.parentElement);
     form.dataset.unsaved = "";
+    form.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
   function revealTarget() {
@@ -130,5 +132,7 @@
   });
   window.addEventListener("hashchange", revealTarget);
   window.addEventListener("load", revealTarget);
-  form.querySelectorAll(".fc-row").forEach(refresh);
+  form.addEventListener("formset:added", ({ target }) => (target === form ? refreshAll() : refresh(target)));
+  refreshAll();
+  document.querySelector("[data-focus]")?.focus();
 }

@@ -1,69 +1,52 @@
-// Guards what people type: against leaving, double clicks, logins and Django's size limits.
+// Gets a form to the server once and whole: past a double click, a new login and Django's limits.
 
 "use strict";
 {
-  const form = document.querySelector("form[data-saves]");
-  const SENT = "flows-cms-sent";
-  const arrived = document.querySelector(".messagelist .success, form[data-unsaved]");
+  const site = document.getElementById("fc-keeping").dataset;
+  const TOKEN = "csrfmiddlewaretoken";
+  const posts = (form) => form.getAttribute("method")?.toLowerCase() === "post";
 
-  function isUntouched(control) {
-    if (control.type === "checkbox") return control.checked === control.defaultChecked;
-    if (control.tagName === "SELECT") {
-      return control.selectedIndex === Math.max(0, [...control.options].findIndex((o) => o.defaultSelected));
-    }
-    return control.value === control.defaultValue.replace(/\r\n?/g, "\n");
+  // Each login changes this cookie. Where a site hides it, the server is asked before every save.
+  const csrfCookie = () => document.cookie.split("; ").find((cookie) => cookie.startsWith(`${site.csrfCookie}=`));
+  let knownCookie = csrfCookie();
+  let checked = false;
+
+  /** Gives the page's forms a fresh token. Resolves to the name of a note if they cannot be sent. */
+  async function obstacle() {
+    const answer = await fetch(site.session, { redirect: "manual" }).catch(() => null);
+    if (!answer) return "offline";
+    if (answer.type === "opaqueredirect") return "login";
+    if (!answer.ok) return null;
+    const { owner, token } = await answer.json();
+    if (owner !== site.owner) return "login";
+    for (const input of document.getElementsByName(TOKEN)) input.value = token;
+    knownCookie = csrfCookie();
+    return null;
   }
+
+  document.addEventListener("submit", async (event) => {
+    const { target: form, submitter } = event;
+    const isSafe = navigator.onLine && knownCookie && knownCookie === csrfCookie() && !form.querySelector("[data-note=full]");
+    if (!posts(form) || checked || isSafe) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    const note = await obstacle();
+    const place = form.checkVisibility() ? form : document.getElementById("content-main");
+    for (const old of place.querySelectorAll("[data-note=offline], [data-note=login]")) old.remove();
+    if (note) return place.dispatchEvent(new CustomEvent("fc:note", { detail: note }));
+    checked = true;
+    form.requestSubmit(submitter);
+    checked = false;
+  }, true);
 
   // A second click would be refused as out of date, because of what the first one did.
   let submitted = false;
   window.addEventListener("pageshow", () => { submitted = false; });
   document.addEventListener("submit", (event) => {
-    if (event.defaultPrevented || event.target.method !== "post") return;
+    if (event.defaultPrevented || !posts(event.target)) return;
     if (submitted) event.preventDefault();
-    // Only the page's own form saves what was typed, so leaving by another still asks.
-    submitted = !form || event.target === form;
-    setTimeout(() => { submitted = false; }, 5000);
-  });
-
-  if (form) {
-    const ours = "[name]:is(input, select, textarea):not(.django-jsonform-container *)";
-
-    window.addEventListener("beforeunload", (event) => {
-      const unsaved = "unsaved" in form.dataset || ![...form.querySelectorAll(ours)].every(isUntouched);
-      if (unsaved && !submitted) event.preventDefault();
-    });
-
-    // The server takes a field that is not sent to be unchanged.
-    form.addEventListener("formdata", ({ formData }) => {
-      for (const control of form.querySelectorAll(".django-jsonform-container [name]")) {
-        formData.delete(control.name);
-      }
-      for (const control of form.querySelectorAll(".fc-row [data-pristine] [name]:not(.django-jsonform-container *)")) {
-        if (isUntouched(control)) formData.delete(control.name);
-      }
-    });
-
-    // A save that is turned away before it reaches the page, as by a login, would lose its text.
-    const areas = () => [...form.querySelectorAll("textarea[dir]")];
-    form.addEventListener("submit", () => {
-      const typed = areas().filter((area) => "unsaved" in form.dataset || !isUntouched(area));
-      sessionStorage.setItem(SENT, JSON.stringify({ page: location.pathname, texts: typed.map((area) => area.value) }));
-    });
-    const sent = JSON.parse(sessionStorage.getItem(SENT));
-    if (sent?.page === location.pathname && !arrived) {
-      const note = form.querySelector("[data-rescued]");
-      for (const text of sent.texts.filter((text) => text && !areas().some((area) => area.value === text))) {
-        note.append(Object.assign(document.createElement("p"), { className: "fc-text", dir: "auto", textContent: text }));
-        note.hidden = false;
-      }
-    }
-
-    document.querySelector("[data-focus]")?.focus();
-  }
-  if (arrived) sessionStorage.removeItem(SENT);
-
-  window.addEventListener("beforeunload", (event) => {
-    if (document.querySelector(".fc-confirm textarea")?.value && !submitted) event.preventDefault();
+    submitted = true;
+    setTimeout(() => { submitted = false; }, 2000);
   });
 
   // A preview that no longer matches the fields above it cannot be confirmed.
@@ -71,10 +54,14 @@
     for (const button of document.querySelectorAll(".fc-confirm [type=submit]")) button.disabled = true;
   });
 
-  // Django limits the size of a request's fields, but not of its files.
-  for (const control of document.querySelectorAll("[data-large]")) {
-    control.form.addEventListener("formdata", ({ formData }) => {
+  // Django limits the size and number of a request's fields, but not the size of a file.
+  document.addEventListener("formdata", ({ target: form, formData }) => {
+    for (const control of form.querySelectorAll("[data-large]")) {
       if (control.value) formData.set(control.name, new Blob([control.value]));
-    });
-  }
+    }
+    if (!("large" in form.dataset)) return;
+    const fields = [...formData].filter(([name]) => name !== TOKEN && !name.startsWith("_"));
+    for (const name of new Set(fields.map(([first]) => first))) formData.delete(name);
+    formData.set("_fields", new Blob([JSON.stringify(Object.fromEntries(fields))]));
+  }, true);
 }
