@@ -6,12 +6,13 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from enum import Enum
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
 from . import known, objects
 from .conditions import holds
+from .frame import Frame
 from .hints import choices, fields_of, hints_of, is_a, is_concrete, is_typed_dict
 from .source import Arguments, plain_call
 from .values import (
@@ -32,14 +33,11 @@ from .values import (
     texts,
 )
 
-if TYPE_CHECKING:
-    from .reader import Frame
-
 
 class Call:
     """One call, with its arguments evaluated."""
 
-    def __init__(self, frame: "Frame", node: ast.Call) -> None:
+    def __init__(self, frame: Frame, node: ast.Call) -> None:
         self.frame, self.heap, self.node = frame, frame.heap, node
         self.args: list[Values] = []
         self.in_order = True
@@ -98,7 +96,8 @@ class Call:
                 self.heap.store({owner}, self.args[0], UNKNOWN)
         if known.is_logger(owner):
             return {owner}  # For chains such as logger.bind(...).info(...).
-        return self._any_of(self.frame.attribute(self.node, owner, name), self._function)
+        methods = objects.attribute(self.frame, (self.node,), owner, name)
+        return self._any_of(methods, self._function)
 
     def _model_dump(self, model: Instance) -> Values:
         """Other options than these rename or drop fields in ways that are not followed."""
@@ -195,7 +194,7 @@ class Call:
         self._unread()
         return self._declared(function)
 
-    def _follow(self, helper: "Frame", given: Arguments) -> Values:
+    def _follow(self, helper: Frame, given: Arguments) -> Values:
         """A path goes on inside a helper only if that can write to what the path has made."""
         path = self.heap.path
         if not path or given.has_dictionary:

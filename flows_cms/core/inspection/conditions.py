@@ -2,8 +2,8 @@
 
 import ast
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from .frame import Frame
 from .hints import is_a
 from .paths import CodePath
 from .values import (
@@ -22,14 +22,11 @@ from .values import (
     texts,
 )
 
-if TYPE_CHECKING:
-    from .reader import Frame
-
 Verdict = Callable[[Value], bool | None]
 """Whether a value passes a test, or None if it could go either way."""
 
 
-def is_boolean(frame: "Frame", node: ast.expr) -> bool:
+def is_boolean(frame: Frame, node: ast.expr) -> bool:
     """Whether an expression's value is just the answer to it as a test."""
     match node:
         case ast.BoolOp(values=parts):
@@ -39,7 +36,7 @@ def is_boolean(frame: "Frame", node: ast.expr) -> bool:
     return isinstance(node, ast.Compare) or isinstance(getattr(node, "op", None), ast.Not)
 
 
-def holds(frame: "Frame", path: CodePath, test: ast.expr) -> bool:
+def holds(frame: Frame, path: CodePath, test: ast.expr) -> bool:
     match test:
         case ast.UnaryOp(op=ast.Not(), operand=inner):
             return not holds(frame, path, inner)
@@ -73,7 +70,7 @@ def _truth(value: Value) -> bool | None:
     return {Mark.TRUTHY: True, Mark.FALSY: False}.get(value) if isinstance(value, Mark) else None
 
 
-def _equals(frame: "Frame", path: CodePath, left: ast.expr, right: ast.expr) -> bool:
+def _equals(frame: Frame, path: CodePath, left: ast.expr, right: ast.expr) -> bool:
     values, others = frame.evaluate(left), frame.evaluate(right)
     if others != NONE:
         return _is_among(frame, path, left, f" == {ast.unparse(right)}", values, others)
@@ -92,7 +89,7 @@ def _is_none(value: Value) -> bool | None:
     return None if (truth := _truth(value)) is None else not truth
 
 
-def _is_instance(frame: "Frame", path: CodePath, subject: ast.expr, kinds: ast.expr) -> bool:
+def _is_instance(frame: Frame, path: CodePath, subject: ast.expr, kinds: ast.expr) -> bool:
     values = frame.evaluate(subject)
     named = frame.items(kinds) if isinstance(kinds, ast.Tuple) else frame.evaluate(kinds)
     classes = [each.target for each in named if isinstance(each, Outside)]
@@ -112,7 +109,7 @@ def _is_instance(frame: "Frame", path: CodePath, subject: ast.expr, kinds: ast.e
     return passed
 
 
-def _contains(frame: "Frame", path: CodePath, left: ast.expr, right: ast.expr) -> bool:
+def _contains(frame: Frame, path: CodePath, left: ast.expr, right: ast.expr) -> bool:
     values, test = frame.evaluate(left), f" in {ast.unparse(right)}"
     if isinstance(right, ast.List | ast.Set | ast.Tuple):
         return _is_among(frame, path, left, test, values, frame.items(right), several=True)
@@ -132,7 +129,7 @@ def _contains(frame: "Frame", path: CodePath, left: ast.expr, right: ast.expr) -
 
 
 def _is_among(
-    frame: "Frame",
+    frame: Frame,
     path: CodePath,
     subject: ast.expr,
     test: str,
@@ -156,7 +153,7 @@ def _is_among(
 
 
 def _decide(
-    frame: "Frame", path: CodePath, subject: ast.expr, test: str, values: Values, verdict: Verdict
+    frame: Frame, path: CodePath, subject: ast.expr, test: str, values: Values, verdict: Verdict
 ) -> bool:
     verdicts = set(map(verdict, values))
     if verdicts in ({True}, {False}):
@@ -164,7 +161,7 @@ def _decide(
     return _fork(frame, path, ast.unparse(subject) + test, values)
 
 
-def _fork(frame: "Frame", path: CodePath, test: str, *operands: Values) -> bool:
+def _fork(frame: Frame, path: CodePath, test: str, *operands: Values) -> bool:
     """Takes either side, but the same one as before if the test cannot have changed."""
     parts = [box for values in operands for box in boxes(values)]
     path.tested_state |= any(box.kind == "state" for box in parts)
@@ -184,7 +181,7 @@ def _note_presence(path: CodePath, values: Values, present: bool) -> None:
 
 
 def _narrow(
-    frame: "Frame",
+    frame: Frame,
     subject: ast.expr,
     values: Values,
     verdict: Verdict,

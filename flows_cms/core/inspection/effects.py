@@ -13,7 +13,7 @@ from .heap import Heap
 from .hints import hints_of
 from .objects import argument
 from .paths import CodePath, DeadEnd
-from .reader import Frame
+from .reader import Reader
 from .source import Arguments, plain_call, source_of
 from .values import (
     MANAGER,
@@ -103,10 +103,10 @@ def _paths(
     return tuple(found)
 
 
-def _read(heap: Heap, function: object, given: Arguments) -> Frame | None:
+def _read(heap: Heap, function: object, given: Arguments) -> Reader | None:
     if not isinstance(function, FunctionType) or not (source := source_of(function)):
         return None
-    frame = Frame(heap, function, source, None)
+    frame = Reader(heap, function, source, None)
     try:
         if heap.path:
             frame.run(given)

@@ -1,13 +1,16 @@
 """Values that are known by their type: annotated ones, dataclasses and pydantic models."""
 
 import dataclasses
+import inspect
 from collections.abc import Hashable
 from enum import Enum
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
+from . import known
+from .frame import Frame
 from .hints import (
     JSON_TYPES,
     choices,
@@ -18,8 +21,9 @@ from .hints import (
     is_concrete,
     options,
 )
-from .source import Arguments
+from .source import Arguments, fixed_attribute
 from .values import (
+    MANAGER,
     MAX_DEPTH,
     NONE,
     UNKNOWN,
@@ -30,17 +34,15 @@ from .values import (
     Values,
     constants,
     entries,
+    outside,
     texts,
 )
-
-if TYPE_CHECKING:
-    from .reader import Frame
 
 Place = tuple[Hashable, ...]
 """Where in the source a value is made, and then the way into it."""
 
 
-def typed(frame: "Frame", place: Place, hint: Any) -> Values:
+def typed(frame: Frame, place: Place, hint: Any) -> Values:
     """What a value of this type may be."""
     found: set[Value] = set()
     for index, option in enumerate(options(hint)):
@@ -68,16 +70,16 @@ def typed(frame: "Frame", place: Place, hint: Any) -> Values:
     return found
 
 
-def refined(frame: "Frame", place: Place, values: Values, hint: Any) -> Values:
+def refined(frame: Frame, place: Place, values: Values, hint: Any) -> Values:
     """``values``, with the type standing in for any that are unknown."""
     return values - UNKNOWN | typed(frame, place, hint) if Mark.UNKNOWN in values else values
 
 
 def among_choices(values: Values, hint: Any) -> Values:
     """``values`` of a field whose type is not enforced, and so is believed only for its choices."""
-    known = {value for value in values if isinstance(value, Constant)}
+    exact = {value for value in values if isinstance(value, Constant)}
     listed = choices(hint)
-    return known | constants(*listed) if listed and known != values else values
+    return exact | constants(*listed) if listed and exact != values else values
 
 
 def argument(hint: Any, default: object) -> Values:
@@ -98,7 +100,7 @@ def _plain(value: object) -> object:
     return value.value if isinstance(value, Enum) else value
 
 
-def construct(frame: "Frame", place: Place, kind: Any, given: Arguments) -> Instance:
+def construct(frame: Frame, place: Place, kind: Any, given: Arguments) -> Instance:
     """An instance of a dataclass or model, holding what its fields were given."""
     fields = fields_of(kind) or {}
     named = dict(zip(fields, given.positional, strict=False)) | dict(given.named)
@@ -124,7 +126,7 @@ def _default(kind: Any, name: str, hint: Any) -> Values:
     return entries(default) if isinstance(default, str) else UNKNOWN
 
 
-def _validated(frame: "Frame", place: Place, values: Values, hint: Any) -> Values:
+def _validated(frame: Frame, place: Place, values: Values, hint: Any) -> Values:
     """Pydantic turns what it is given into the field's type."""
     if listed := choices(hint):
         given = [_plain(value.value) for value in values if isinstance(value, Constant)]
@@ -145,14 +147,29 @@ def _has_hooks(kind: Any) -> bool:
     return any(isinstance(member, FunctionType | classmethod) for member in members)
 
 
-def field(frame: "Frame", place: Place, owner: Instance, name: str) -> Values:
+def attribute(frame: Frame, place: Place, owner: Value, name: str) -> Values:
+    if name == "state" and owner is Mark.MANAGER:
+        return {frame.heap.state}
+    if known.names_manager(name):
+        return MANAGER
+    if isinstance(owner, Instance):
+        method = inspect.getattr_static(owner.kind, name, None)
+        if type(method) is FunctionType:
+            return outside(method, owner)
+        return field(frame, place, owner, name)
+    if not (owner is Mark.MANAGER and name.lstrip("_") in known.HARMLESS):
+        frame.heap.leak({owner})
+    return fixed_attribute(owner, name)
+
+
+def field(frame: Frame, place: Place, owner: Instance, name: str) -> Values:
     if owner.holds and name in owner.holds.written:
         return frame.heap.load({owner.holds}, constants(name))
     hints = fields_of(owner.kind) or hints_of(owner.kind)
     return typed(frame, place, hints.get(name, Any))
 
 
-def dump(frame: "Frame", place: Place, value: Value, *, as_json: bool = False) -> Values:
+def dump(frame: Frame, place: Place, value: Value, *, as_json: bool = False) -> Values:
     """What ``asdict`` or ``model_dump`` makes of a value."""
     if isinstance(value, Constant):
         return constants(_plain(value.value)) if as_json else {value}

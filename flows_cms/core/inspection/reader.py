@@ -5,26 +5,19 @@ Anything that is not understood is taken to leak whatever it is given, so the an
 """
 
 import ast
-import inspect
 import re
 from collections.abc import Hashable, Iterable
-from types import FunctionType
-from typing import Literal
 
 from . import known, objects
 from .calls import Call
 from .conditions import holds, is_boolean
-from .heap import Heap
+from .frame import Frame
 from .hints import JSON_TYPES
 from .paths import DeadEnd
 from .source import (
     Arguments,
-    Source,
-    attribute,
     bound,
     can_finish,
-    is_own,
-    source_of,
     surrounding_name,
 )
 from .statements import run_block
@@ -33,7 +26,6 @@ from .values import (
     MANAGER,
     NONE,
     UNKNOWN,
-    Box,
     Instance,
     Mark,
     Outside,
@@ -41,34 +33,14 @@ from .values import (
     Values,
     boxes,
     constants,
-    outside,
 )
-
-MAX_CALL_DEPTH = 6
-MAX_HELPERS = 60
-"""How many calls are followed from one handler. As many again are, if they take a dictionary."""
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _PARTLY_RUN = (ast.BoolOp, ast.IfExp, ast.Lambda, *_COMPREHENSIONS)
 
 
-class Frame:
-    """One function, as called from one place."""
-
-    def __init__(self, heap: Heap, function: FunctionType, source: Source, caller: "Frame | None"):
-        self.heap, self.function, self.source = heap, function, source
-        self.depth: int = caller.depth + 1 if caller else 0
-        self.helpers: dict[object, Frame] = caller.helpers if caller else {}
-        self.signature = inspect.signature(function, follow_wrapped=False)
-        self.names: dict[str, set[Value]] = {
-            name: set(UNKNOWN if name in source.declared else ())
-            for name in (*self.signature.parameters, *source.assigned, *source.declared)
-        }
-        self.made: dict[Hashable, Box] = {}
-        self.returns: set[Value] = set()
-        self.in_inner_function = False
-        self.decided: dict[str, bool] = {}
-        """How this path has answered each test since a variable last changed."""
+class Reader(Frame):
+    """Gives each kind of statement and expression its meaning."""
 
     def run(self, given: Arguments) -> Values:
         """Reads the function once more. Raises TypeError if the arguments do not fit."""
@@ -154,11 +126,6 @@ class Frame:
             else:
                 self.heap.look_at(self.evaluate(part))
 
-    def items(self, iterable: ast.expr) -> Values:
-        if isinstance(iterable, ast.List | ast.Set):
-            return {value for item in iterable.elts for value in self.evaluate(item)}
-        return self.heap.iterate(self.evaluate(iterable))
-
     def _annotated(self, node: ast.AnnAssign, values: Values) -> Values:
         if isinstance(node.annotation, ast.Name | ast.Attribute):
             match list(self.evaluate(node.annotation)):
@@ -232,7 +199,7 @@ class Frame:
                 return UNKNOWN if name in self.source.shared else self._surrounding(name)
             case ast.Attribute(value=owner, attr=name):
                 owners = self.evaluate(owner) - NONE
-                return {value for each in owners for value in self.attribute(node, each, name)}
+                return {v for o in owners for v in objects.attribute(self, (node,), o, name)}
             case ast.Subscript(value=container, slice=key):
                 containers, indexes = self.evaluate(container), self.evaluate(key)
                 self.heap.note_need(containers, indexes)
@@ -311,39 +278,6 @@ class Frame:
             self.heap.store({box}, constants(0), self.evaluate(item))
         self.heap.leak(*box.written.values())
         return {Instance(list, box)}
-
-    def attribute(self, place: ast.expr, owner: Value, name: str) -> Values:
-        if name == "state" and owner is Mark.MANAGER:
-            return {self.heap.state}
-        if known.names_manager(name):
-            return MANAGER
-        if isinstance(owner, Instance):
-            method = inspect.getattr_static(owner.kind, name, None)
-            if type(method) is FunctionType:
-                return outside(method, owner)
-            return objects.field(self, (place,), owner, name)
-        if not (owner is Mark.MANAGER and name.lstrip("_") in known.HARMLESS):
-            self.heap.leak({owner})
-        return attribute(owner, name)
-
-    def helper(self, place: ast.Call, function: object, given: Arguments) -> "Frame | None":
-        """The frame in which to read a call, if that is both possible and of any use."""
-        if type(function) is not FunctionType:
-            return None
-        key = (self, place, function)
-        if (
-            key not in self.helpers
-            and (given.has_dictionary or is_own(function.__globals__, self.function))
-            and self.depth < MAX_CALL_DEPTH
-            and len(self.helpers) < MAX_HELPERS * (2 if given.has_dictionary else 1)
-            and (source := source_of(function))
-        ):
-            self.helpers[key] = Frame(self.heap, function, source, self)
-        return self.helpers.get(key)
-
-    def make(self, place: Hashable, kind: Literal["dict", "tuple"]) -> Box:
-        """The one box that stands for all that is ever made at this place."""
-        return self.made.setdefault((place, kind), Box(kind))
 
     def _tuple(self, place: Hashable, items: Iterable[Values]) -> Values:
         made = {self.make(place, "tuple")}

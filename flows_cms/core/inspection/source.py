@@ -143,7 +143,7 @@ def surrounding_name(function: FunctionType, name: str) -> Values:
     return UNKNOWN if found is _ABSENT else named(name, found, function.__globals__)
 
 
-def attribute(value: Value, name: str) -> Values:
+def fixed_attribute(value: Value, name: str) -> Values:
     """An attribute of a module, class, instance or Enum member, found without running any code."""
     if isinstance(value, Constant) and isinstance(value.value, Enum):
         plain = getattr(value.value, name) if name in ("name", "value") else _ABSENT

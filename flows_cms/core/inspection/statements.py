@@ -6,21 +6,19 @@ come with which writes, and the reading of the whole function says what is possi
 
 import ast
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from .conditions import holds
+from .frame import Frame
 from .paths import CodePath, DeadEnd
 from .values import UNKNOWN
-
-if TYPE_CHECKING:
-    from .reader import Frame
 
 Ending = Literal["return", "break", "continue"] | None
 
 _LEAVING = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
-def run_block(frame: "Frame", path: CodePath, block: Sequence[ast.stmt]) -> Ending:
+def run_block(frame: Frame, path: CodePath, block: Sequence[ast.stmt]) -> Ending:
     """Raises ``DeadEnd`` where the code raises."""
     for statement in block:
         if ending := _run(frame, path, statement):
@@ -28,7 +26,7 @@ def run_block(frame: "Frame", path: CodePath, block: Sequence[ast.stmt]) -> Endi
     return None
 
 
-def _run(frame: "Frame", path: CodePath, node: ast.stmt) -> Ending:
+def _run(frame: Frame, path: CodePath, node: ast.stmt) -> Ending:
     match node:
         case ast.If() | ast.Try() | ast.Match() if path.coarse and not _has(node, _LEAVING):
             frame.heap.settle(lambda: frame.visit(node))
@@ -65,7 +63,7 @@ def _run(frame: "Frame", path: CodePath, node: ast.stmt) -> Ending:
     return "return" if isinstance(node, ast.Return) else None
 
 
-def _loop(frame: "Frame", path: CodePath, node: ast.For | ast.AsyncFor | ast.While) -> Ending:
+def _loop(frame: Frame, path: CodePath, node: ast.For | ast.AsyncFor | ast.While) -> Ending:
     ending = run_block(frame, path, node.body)
     if ending in ("return", "break"):
         return "return" if ending == "return" else None
@@ -74,7 +72,7 @@ def _loop(frame: "Frame", path: CodePath, node: ast.For | ast.AsyncFor | ast.Whi
     return run_block(frame, path, node.orelse)
 
 
-def _try(frame: "Frame", path: CodePath, node: ast.Try) -> Ending:
+def _try(frame: Frame, path: CodePath, node: ast.Try) -> Ending:
     if not node.handlers:
         return run_block(frame, path, node.body)
     fails = path.choose(2)
@@ -103,7 +101,7 @@ def _before_failure(block: list[ast.stmt]) -> list[ast.stmt]:
     return []
 
 
-def _matches(frame: "Frame", path: CodePath, subject: ast.expr, case: ast.match_case) -> bool:
+def _matches(frame: Frame, path: CodePath, subject: ast.expr, case: ast.match_case) -> bool:
     match case.pattern:
         case ast.MatchAs(pattern=None):
             fits = True
