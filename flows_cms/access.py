@@ -23,6 +23,8 @@ from .models import PRODUCTION, ApiKey, Bot, Flow, load_bots
 
 APP = "flows_cms"
 PEOPLE_NAMED = 3
+SITE = "site"
+"""Starts the name of the permission that gives a ``SiteRole``."""
 
 
 class Right(StrEnum):
@@ -86,6 +88,9 @@ class Actor:
     key: ApiKey | None = None
     """Set if the actor is a key, which moves no label but its own."""
 
+    sites: frozenset[str] = frozenset()
+    """The keys of the actor's ``SiteRole`` rows."""
+
     @classmethod
     def trusted(cls, name: str) -> Self:
         """Code or a command, which could write to the database anyway."""
@@ -95,15 +100,19 @@ class Actor:
     def of(cls, user: Any) -> Self:
         rights = _with_included(right for right in Right if user.has_perm(f"{APP}.{right}"))
         bot_rights: dict[str, frozenset[Right]] = defaultdict(frozenset)
+        sites = set()
         for permission in user.get_all_permissions() if len(rights) < len(Right) else ():
             role, _sep, bot = permission.removeprefix(f"{APP}.").partition(":")
             bot_rights[bot] |= frozenset(ROLES.get(role, ()))
+            if role == SITE:
+                sites.add(bot)
         accounts = get_user_model()._meta
         return cls(
             user.get_username(),
             rights,
             {bot: held for bot, held in bot_rights.items() if bot and held},
             user.has_perm(f"{accounts.app_label}.change_{accounts.model_name}"),
+            sites=frozenset(sites),
         )
 
     @classmethod

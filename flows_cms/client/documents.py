@@ -8,8 +8,6 @@ from ..core.problems import FlowError
 from .copies import Copy
 from .errors import UnavailableError
 
-VALUES_FILE = "values.yaml"
-
 
 def flow_text(content: bytes) -> str | None:
     """The content as text, if it is a flow. Only its outline is checked: the CMS may be newer."""
@@ -47,7 +45,7 @@ def read_fallback(file: Path, variant: str | None) -> Copy:
     """
     try:
         text = flow_text(file.read_bytes()) or _converted(file)
-        values = file.with_name(VALUES_FILE)
+        values = file.with_name("values.yaml")
         return _filled(text, values, variant) if values.exists() else Copy(text)
     except (OSError, FlowError) as error:
         raise UnavailableError(f"the fallback {file} is unusable: {error}") from error
@@ -62,8 +60,11 @@ def _converted(file: Path) -> str:
 
 def _filled(text: str, file: Path, variant: str | None) -> Copy:
     from ..core.format.editions import Edition
+    from ..core.reading.folders import values_files
     from ..core.reading.values import read_values_file
 
+    if file not in values_files(file.parent):
+        return Copy(text)
     values = read_values_file(file, root=os.sep)
     name = None if variant is None else values.variant_name(variant)
     body = Edition.of(json.loads(text), values).body(name)

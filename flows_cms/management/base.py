@@ -1,7 +1,7 @@
 """What the commands share."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from io import TextIOWrapper
 from typing import Any
 
@@ -11,12 +11,14 @@ from django.core.management.color import no_style
 from django.db import DatabaseError
 
 from ..access import Actor
+from ..core.changes.values import CellChange
 from ..core.problems import FlowError, FlowProblem, did_you_mean
 from ..core.terminal import printable
 from ..models import Flow
 
 ACTOR = Actor.trusted("command line")
 LAYOUT = "\n\t"
+CHANGES_LISTED = 200
 
 
 class PrintableOutput(OutputWrapper):
@@ -98,3 +100,11 @@ def _explained(error: Exception) -> str:
 
 def problem_line(place: str, problem: FlowProblem) -> str:
     return printable(f"{place}: {problem.severity}: {problem.message} [{problem.code}]")
+
+
+def change_lines(changes: list[CellChange]) -> Iterator[str]:
+    for cell, old, new in changes[:CHANGES_LISTED]:
+        before, after = ("(not set)" if text is None else repr(text)[:100] for text in (old, new))
+        yield f"{cell.describe()}: {before} -> {after}"
+    if more := len(changes[CHANGES_LISTED:]):
+        yield f"and {more} more"

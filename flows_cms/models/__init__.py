@@ -10,7 +10,7 @@ from .kept import KeptChange, KeptDraft
 from .releases import Label, LabelMove, Version
 from .rows import Action, Case, Function, Message, Node, Subflow
 from .scenarios import StoredAnswer, StoredResult, StoredScenario
-from .values import BotValues, KeptCell, ValueEdit, values_of
+from .values import BotValues, KeptCell, SiteRole, ValueEdit, values_of
 
 __all__ = [
     "PRODUCTION",
@@ -38,6 +38,7 @@ __all__ = [
     "Node",
     "ReplacedReport",
     "Report",
+    "SiteRole",
     "StoredAnswer",
     "StoredResult",
     "StoredScenario",

@@ -111,3 +111,32 @@ class KeptCell(PrimaryModel):
             "old": json.dumps(change.old),
             "new": json.dumps(change.new),
         }
+
+
+class SiteRoleQuerySet(PrimaryQuerySet["SiteRole"]):
+    def get_by_natural_key(self, key: str) -> "SiteRole":
+        return self.get(key=key)
+
+
+def new_role_key() -> str:
+    return uuid4().hex
+
+
+class SiteRole(PrimaryModel):
+    """Some values of one variant, for those who hold the permission ``site:KEY`` to change."""
+
+    key = models.CharField(max_length=32, unique=True, default=new_role_key)
+    bot = models.SlugField(max_length=BOT_NAME_LENGTH)
+    variant = models.CharField(max_length=200)
+    names = models.TextField(help_text="Separated by spaces.")
+
+    objects: ClassVar = SiteRoleQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.variant
+
+    def natural_key(self) -> tuple[str]:
+        return (self.key,)

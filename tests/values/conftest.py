@@ -3,6 +3,7 @@ import pytest
 from flows_cms.core.format.values import ValueSet, Variant
 from flows_cms.models import ApiKey, BotValues
 
+from ..commands.conftest import manage  # noqa: F401
 from ..drafts import saying, store
 
 CLINICS = ValueSet(

@@ -7,7 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from ..i18n import gettext as _
 from ..problems import FlowError, Path
@@ -58,7 +58,7 @@ class Edition:
 
     def document(self, variant: str | None = None) -> Document:
         """What a variant is served, as plain data."""
-        document: Document = from_json(self.body(variant))
+        document: Document = json.loads(self.body(variant))
         return document
 
     def flow(self, variant: str | None = None) -> FlowDraft:

@@ -25,6 +25,8 @@ MAX_FILLED = 1_000_000
 
 MAX_FAULTS = 100
 
+VALUES_FILE = "values.yaml"
+
 DEFAULT = "default"
 """Stands in a spreadsheet for no variant, so no variant has this name."""
 

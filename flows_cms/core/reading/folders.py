@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..format.values import VALUES_FILE
 from ..i18n import gettext as _
 from ..problems import FlowError
 from .files import DiskFiles
-from .uploads import FLOW_SUFFIXES, SCENARIOS_SUFFIX, included_by
+from .uploads import FLOW_SUFFIXES, SCENARIOS_SUFFIX, holds_values, included_by
 
 
 def flow_files(folder: Path) -> list[Path]:
     """The folder's flow.yaml. If it has none, its other flows and each subfolder's flow.yaml."""
-    files = _candidates(folder.glob("[!.]*"))
+    files = [file for file in _candidates(folder.glob("[!.]*")) if not is_values_file(file)]
     # Beside a flow.yaml, the other files are what it includes.
     if own := _called_flow(files):
         return own
@@ -23,6 +24,23 @@ def flow_files(folder: Path) -> list[Path]:
         return found
     message = _("%(folder)s holds no %(kinds)s files.")
     raise FlowError(message % {"folder": folder, "kinds": ", ".join(FLOW_SUFFIXES)})
+
+
+def values_files(folder: Path) -> list[Path]:
+    """The folder's files of values, unless a flow includes them for some other purpose."""
+    files = _candidates(folder.glob("[!.]*"))
+    if not (found := list(filter(is_values_file, files))):
+        return []
+    included = included_by({file.name: _glance(file) for file in files})
+    return [file for file in found if file.name not in included]
+
+
+def is_values_file(file: Path) -> bool:
+    return file.name.endswith(VALUES_FILE) and holds_values(file.name, _glance(file))
+
+
+def _glance(file: Path) -> str:
+    return DiskFiles(file.parent, file.parent).read(file.name).decode(errors="replace")
 
 
 def _candidates(paths: Iterable[Path]) -> list[Path]:

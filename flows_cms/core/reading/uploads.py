@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 
+from ..format.values import VALUES_FILE
 from ..i18n import gettext as _
 from .files import LooseFiles, MemoryFiles, decode
 from .limits import MAX_BYTES, MAX_FILES, too_large, too_many_files
@@ -14,6 +15,7 @@ from .messages import ReadError, refusal
 
 FLOW_SUFFIXES = (".yaml", ".yml", ".json")
 SCENARIOS_SUFFIX = ".scenarios.yaml"
+_STARTS_FLOW = re.compile(r"""^(?:initial_node|nodes):|["']initial_node["']\s*:""", re.MULTILINE)
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ENTRY = b"PK\x01\x02"
 _INCLUDED = re.compile(r"""#.*|!include\s+(?:"([^"\n]+)"|'([^'\n]+)'|([^\n#,\]}]+))""")
@@ -88,12 +90,19 @@ def _flow_among(contents: Mapping[str, bytes], label: str) -> str:
     if not any("/" in name for name in contents):
         included = set(map(posixpath.basename, included))
 
+    texts = {n: text for n, text in texts.items() if not holds_values(n, text)} or texts
     flows = [name for name, text in texts.items() if "initial_node" in text] or list(texts)
     flows = [name for name in flows if name not in included] or flows
     if len(flows) > 1:
         message = _("More than one file could be the flow: %s. Upload one flow at a time.")
         raise refusal("bad_upload", (label, 0), message % ", ".join(sorted(flows)))
     return flows[0]
+
+
+def holds_values(name: str, text: str) -> bool:
+    """Whether it is a ``values.yaml`` or a ``BOT.values.yaml``, and not a flow of that name."""
+    is_named = f".{posixpath.basename(name)}".endswith(f".{VALUES_FILE}")
+    return is_named and not _STARTS_FLOW.search(text)
 
 
 def included_by(texts: Mapping[str, str]) -> set[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path as DiskPath
 from typing import Any
 
+from ..format.values import VALUES_FILE as VALUES_FILE
 from ..format.values import ValueSet
 from ..i18n import gettext as _
 from ..problems import Path, ProblemsError, did_you_mean
@@ -12,8 +13,6 @@ from .limits import MAX_BYTES, too_large
 from .messages import FileLine, ProblemLog, ReadError, refusal
 from .reader import parse_tree
 from .tree import MERGE, UNREAD, TreeBuilder
-
-VALUES_FILE = "values.yaml"
 
 Faults = Iterator[tuple[Path, str]]
 

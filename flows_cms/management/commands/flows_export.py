@@ -1,13 +1,18 @@
 import os
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from ...core.disk import write_files
+from ...core.format.values import VALUES_FILE, ValueSet
+from ...core.reading.folders import values_files
+from ...core.writing import values_to_yaml
 from ...drafts.exporting import FORMATS, export
-from ...models import Flow
+from ...drafts.sources import find_version
+from ...models import Flow, values_of
 from ..base import FlowCommand
-from ..files import write_files
 
 
 class Command(FlowCommand):
@@ -19,6 +24,7 @@ class Command(FlowCommand):
         add("--all", action="store_true", help="every flow, into the folder named by -o")
         add("--bot", help="with --all: only this bot's flows")
         add("--at", metavar="LABEL_OR_NUMBER", help="a version in place of the draft")
+        add("--variant", metavar="NAME", help="fill in its values, or with 'default' the defaults")
         add("--format", choices=FORMATS, help="default: json if PATH ends in .json, else yaml")
         add("-o", "--output", metavar="PATH", help="default: standard output")
 
@@ -35,11 +41,16 @@ class Command(FlowCommand):
             raise CommandError("--all writes one file for each flow. Name their folder with -o.")
         else:
             flows = self._all(options["bot"], at)
-        texts = {flow.slug: export(flow, at=at, format=format) for flow in flows}
+        texts = {
+            flow.slug: export(flow, at=at, format=format, variant=options["variant"])
+            for flow in flows
+        }
         if output is None:
             self.write_file_to_stdout(texts[flows[0].slug])
         elif options["all"] or str(options["output"]).endswith(("/", os.sep)) or output.is_dir():
             files = {_file_in(output, name, format): text for name, text in texts.items()}
+            if options["all"] and options["variant"] is None:
+                files |= self._values(output, flows, at, files)
             write_files(files, make_folders=True)
         else:
             write_files({output: texts[flows[0].slug]}, make_folders=False)
@@ -49,6 +60,30 @@ class Command(FlowCommand):
         if found := list(flows.filter(labels__name=at) if at and not at.isdigit() else flows):
             return found
         raise CommandError("No flow matches, so nothing was written. Check --bot and --at.")
+
+    def _values(
+        self, folder: Path, flows: list[Flow], at: str | None, taken: Container[Path]
+    ) -> dict[Path, str]:
+        """``values.yaml`` or, where that name would not do, each bot's ``BOT.values.yaml``."""
+        files, bots = {}, {flow.bot for flow in flows}
+        for bot in bots:
+            values = (
+                self._published([f for f in flows if f.bot == bot], at) if at else values_of(bot)
+            )
+            path = folder / VALUES_FILE
+            if len(bots) > 1 or path in taken:
+                path = folder / f"{bot}.{VALUES_FILE}"
+            if values or path in values_files(folder):
+                files[path] = values_to_yaml(values)
+        return files
+
+    def _published(self, flows: list[Flow], at: str) -> ValueSet:
+        versions = sorted((find_version(flow, at) for flow in flows), key=lambda v: v.created_at)
+        if len({version.edition.values.digest for version in versions}) > 1:
+            self.remark(
+                f"The versions' values differ. Those of '{versions[-1].flow}' were written."
+            )
+        return versions[-1].edition.values
 
 
 def _file_in(folder: Path, slug: str, format: str) -> Path:

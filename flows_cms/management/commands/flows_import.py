@@ -7,11 +7,14 @@ from django.core.management.base import CommandError, CommandParser
 from ... import editing, publishing
 from ...core.problems import FlowError, FlowProblem, ProblemsError
 from ...core.reading import Reading, flow_files, read_file
+from ...core.reading.folders import values_files
+from ...core.reading.values import read_values_file
 from ...drafts.upkeep import catch_up
-from ...models import PRODUCTION, Flow
+from ...models import PRODUCTION, Flow, values_of
 from ...models.primary import atomic
 from ...operations import locked
-from ..base import ACTOR, FlowCommand, problem_line
+from ...values.importing import bot_of_values, import_values
+from ..base import ACTOR, FlowCommand, change_lines, problem_line
 
 
 class Command(FlowCommand):
@@ -36,7 +39,8 @@ class Command(FlowCommand):
         self.several_folders = len({path.parent for path in paths}) > 1
         readings = self._read(paths, options)
         with atomic(rollback=options["dry_run"]), locked(slug__in=list(readings)):
-            done = [self._import(slug, *readings[slug], options) for slug in sorted(readings)]
+            done = [self._values(path, readings, options) for path in _values_at(files)]
+            done += [self._import(slug, *readings[slug], options) for slug in sorted(readings)]
             self._progress("")
             if self.failures:
                 raise CommandError("\n".join(["Nothing was imported.", *self.failures]))
@@ -107,6 +111,18 @@ class Command(FlowCommand):
         self.remark_on(slug, (), unchecked)
         return f"{line}."
 
+    def _values(
+        self, path: Path, readings: dict[str, tuple[Path, Reading]], options: dict[str, Any]
+    ) -> str:
+        values = read_values_file(path, root=options["include_root"])
+        bot = bot_of_values(ACTOR, path.name, options["bot"], readings)
+        if not options["replace"] and (stored := values_of(bot)) and stored.digest != values.digest:
+            raise CommandError(f"{path}: the bot '{bot}' has other values. Add --replace.")
+        drafts = {slug: reading.config.document() for slug, (_path, reading) in readings.items()}
+        plan = import_values(ACTOR, bot, values, previewed=None, drafts=drafts)
+        summary = f"{bot}: values {'imported' if plan.changes else 'unchanged'}."
+        return "\n".join([*change_lines(plan.changes if plan.before else []), summary])
+
     def _line(self, path: Path, reading: Reading, problem: FlowProblem) -> str:
         return self._from(path, problem_line(reading.locate(problem.path), problem))
 
@@ -123,3 +139,7 @@ class Command(FlowCommand):
 
 def _files_at(path: Path) -> list[Path]:
     return flow_files(path) if path.is_dir() else [path]
+
+
+def _values_at(given: list[Path]) -> list[Path]:
+    return [file for path in map(Path, given) if path.is_dir() for file in values_files(path)]

@@ -1,0 +1,173 @@
+"""The next state of a bot's values: what changes, who may make it so, and how it is written."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from uuid import UUID, uuid4
+
+from django.core.validators import slug_re
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from ..access import Actor, NotFound, Right
+from ..conf import BOT_NAME_LENGTH
+from ..core.changes.values import Cell, CellChange, cell_changes, with_renames
+from ..core.format.parts import Document
+from ..core.format.placeholders import keys
+from ..core.format.values import ValueSet
+from ..core.problems import FlowError
+from ..core.validation.preflight.survey import listed
+from ..core.validation.variants import shadow_warning, state_names
+from ..models import BotValues, Flow, KeptCell, SiteRole, ValueEdit, load_bots, values_of
+from ..operations import locked, seal
+from .outdated import Outdated
+from .uses import uses_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValuesPlan:
+    bot: str
+    before: ValueSet
+    after: ValueSet
+    renamed: tuple[str, str] | None = None
+    """A value's old name and its new one."""
+
+    confirmed: Collection[Cell] = ()
+    """Overrides that somebody found to be still right for their new default."""
+
+    drafts: Mapping[str, Document] = field(default_factory=dict)
+    """By slug, the drafts that the same transaction is about to write."""
+
+    @cached_property
+    def changes(self) -> list[CellChange]:
+        before = with_renames(self.before, dict([self.renamed])) if self.renamed else self.before
+        return cell_changes(before, self.after)
+
+    @property
+    def deleted(self) -> list[str]:
+        return [c.cell.name for c in self.changes if c.cell.kind == "default" and c.new is None]
+
+    @property
+    def warnings(self) -> list[str]:
+        manifest = load_bots([self.bot])[self.bot].draft_manifest
+        added = self.after.defaults.keys() - self.before.defaults.keys()
+        found = list(map(shadow_warning, sorted(added & state_names(manifest)))) if manifest else []
+        if lacking := [name for name in self.after.variants if self.after.lacking(name)]:
+            message = _("Nothing can be published until these have their required values: %s.")
+            found.append(message % listed(lacking))
+        return found
+
+    @property
+    def token(self) -> str:
+        return seal(self.bot, self.renamed, self.changes)
+
+
+def stored_values(actor: Actor, bot: str, right: Right = Right.VIEW) -> ValueSet:
+    """A bot's values as they are now. Raises ``NotFound`` or ``NotAllowed``."""
+    if Right.VIEW not in actor.on(bot) or not slug_re.match(bot) or len(bot) > BOT_NAME_LENGTH:
+        raise NotFound
+    actor.require(right, bot)
+    return values_of(bot)
+
+
+def is_known(bot: str) -> bool:
+    owners = (Flow.objects.filter(bot=bot), BotValues.objects.filter(bot=bot))
+    return any(rows.exists() for rows in owners) or bot in load_bots()
+
+
+@contextmanager
+def locked_values(bot: str) -> Iterator[None]:
+    """A transaction during which other writers of the bot's flows and values wait."""
+    with locked(bot=bot):
+        # A bot may have no flow to lock.
+        BotValues.objects.filter(bot=bot).update(bot=F("bot"))
+        yield
+
+
+def allowed(actor: Actor, plan: ValuesPlan) -> ValuesPlan:
+    """The plan, unless the actor may not carry it out or it breaks a rule.
+
+    The rights follow from what it changes, whichever operation made it.
+    """
+    changed = {change.cell for change in plan.changes} | set(plan.confirmed)
+    if not (changed and changed <= managed_cells(actor, plan.bot)) or plan.renamed:
+        actor.require(Right.WORDING, plan.bot)
+        if Right.STRUCTURE not in actor.on(plan.bot) and not _only_rewords(plan):
+            actor.require(Right.STRUCTURE, plan.bot)
+    plan.after.checked()
+    _refuse_deleting_what_is_used(plan)
+    return plan
+
+
+def managed_cells(actor: Actor, bot: str) -> set[Cell]:
+    """The overrides that the actor was given as a site's manager."""
+    roles = SiteRole.objects.filter(bot=bot, key__in=actor.sites)
+    return {Cell("override", name, role.variant) for role in roles for name in role.names.split()}
+
+
+def structural(bot: str, values: ValueSet) -> set[str]:
+    """The values that end up outside wording, as a number to transfer a call to does."""
+    used = uses_of(bot)
+    outside = (name for name in used if not all(use.is_wording for use in used[name]))
+    return values.reached_from(outside)
+
+
+def _only_rewords(plan: ValuesPlan) -> bool:
+    cells = [change.cell for change in plan.changes]
+    if plan.renamed or plan.deleted or any(c.kind in ("required", "aliases") for c in cells):
+        return False
+    return structural(plan.bot, plan.after).isdisjoint(cell.name for cell in cells)
+
+
+def _refuse_deleting_what_is_used(plan: ValuesPlan) -> None:
+    if not (deleted := plan.deleted):
+        return
+    users = {
+        key: [use.slug for use in uses] for key, uses in uses_of(plan.bot, plan.drafts).items()
+    }
+    after = plan.after
+    for texts in (after.defaults, *(variant.overrides for variant in after.variants.values())):
+        for name, text in texts.items():
+            for key in keys(text):
+                users.setdefault(key, []).append(name)
+    for name in deleted:
+        if name in users:
+            message = _("The value '%(name)s' cannot be deleted, because these use it: %(users)s.")
+            raise FlowError(message % {"name": name, "users": listed(dict.fromkeys(users[name]))})
+
+
+def write_values(actor: Actor, plan: ValuesPlan, reason: str, step: UUID | None = None) -> bool:
+    """Make a locked bot's values what an ``allowed`` plan says. False if they already are."""
+    if not (plan.changes or plan.renamed or plan.confirmed):
+        return False
+    # Of two first writes, the second fails here on the bot's unique name.
+    row = BotValues.objects.filter(bot=plan.bot).first() or BotValues(bot=plan.bot)
+    outdated = Outdated.from_json(row.outdated)
+    outdated.follow(plan.changes, plan.confirmed, plan.renamed, plan.after)
+    row.body, row.outdated = plan.after.text, outdated.as_json()
+    row.save()
+    old, new = plan.renamed or ("", "")
+    edit = ValueEdit.objects.create(
+        bot=plan.bot,
+        author=actor.name,
+        reason=reason,
+        step=step or uuid4(),
+        renamed_from=old,
+        renamed_to=new,
+    )
+    kept = [KeptCell(edit=edit, **KeptCell.columns(change)) for change in plan.changes]
+    KeptCell.objects.bulk_create(kept, 500)
+    _follow_in_roles(plan)
+    return True
+
+
+def _follow_in_roles(plan: ValuesPlan) -> None:
+    """So that a later value or variant with a name that was given up is nobody's."""
+    roles = SiteRole.objects.filter(bot=plan.bot)
+    roles.filter(variant__in=plan.before.variants.keys() - plan.after.variants.keys()).delete()
+    renames = dict([plan.renamed]) if plan.renamed else {}
+    for role in roles if renames or plan.deleted else ():
+        names = (renames.get(name, name) for name in role.names.split())
+        role.names = " ".join(name for name in names if name in plan.after.defaults)
+        role.save()

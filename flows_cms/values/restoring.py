@@ -1,0 +1,33 @@
+"""Bringing back what one edit of a bot's values replaced."""
+
+from django.utils.translation import gettext as _
+
+from ..access import Actor, NotFound, Right
+from ..core.changes.values import with_cells
+from ..core.format.placeholders import renamed
+from ..drafts.values import value_renames
+from ..models import ValueEdit
+from ..operations import confirm
+from .plans import ValuesPlan, allowed, locked_values, stored_values, write_values
+
+
+def preview_take_back(actor: Actor, bot: str, edit_id: int) -> ValuesPlan:
+    """Each cell that the edit changed, as it was before, in today's names."""
+    before = stored_values(actor, bot, Right.WORDING)
+    if (edit := ValueEdit.objects.filter(bot=bot, pk=edit_id).first()) is None:
+        raise NotFound
+    renames = value_renames(bot, edit.created_at)
+    earlier = {
+        cell._replace(name=renames.get(cell.name, cell.name)): old and renamed(old, renames)
+        for cell, old, _new in (row.change for row in edit.cells.all())
+    }
+    return allowed(actor, ValuesPlan(bot=bot, before=before, after=with_cells(before, earlier)))
+
+
+def take_back(actor: Actor, bot: str, edit_id: int, *, previewed: str | None) -> bool:
+    """False if the values are already so."""
+    with locked_values(bot):
+        plan = preview_take_back(actor, bot, edit_id)
+        if plan.changes:
+            confirm(plan, previewed)
+        return write_values(actor, plan, _("Took back an edit"))
