@@ -34,8 +34,8 @@ def listed(narrow):
     return [flow.slug for flow in narrow(Flow.objects.all())]
 
 
-def holding(text):
-    return sorted({each.flow.slug for each in find(Flow.objects.all(), Search(text))})
+def holding(text, **options):
+    return sorted({each.flow.slug for each in find(Flow.objects.all(), Search(text, **options))})
 
 
 def test_nothing_is_checked_or_assembled_again_until_it_changes(monkeypatch):
@@ -47,7 +47,7 @@ def test_nothing_is_checked_or_assembled_again_until_it_changes(monkeypatch):
     monkeypatch.setattr(status, "version_problems", None)
     assert listed(status.flows_with_errors) == listed(status.broken_flows) == []
     assert len(status.statuses(Flow.objects.all())) == 2
-    assert holding("nowhere") == []
+    assert holding("nowhere") == holding("shop") == holding("HELLO", match_case=True) == []
 
 
 def test_writes_through_the_orm_show_at_once(flow):
@@ -123,3 +123,10 @@ def test_the_closest_text_wins_over_flows_that_have_the_words_apart():
     Message.objects.filter(node__flow__slug="other").update(content="A purple giraffe.")
     (best,) = nearest(Flow.objects.all(), LooseSearch("The giraffe dances, all purple"), 1)
     assert best.flow.slug == "other"
+
+
+@pytest.mark.parametrize("match_case", [False, True])
+@pytest.mark.parametrize("text", ["Été {{ Ab", "Ab_c.d", "c.d }} it's 1\\%", "Straße no", "ﬁn"])
+def test_the_stored_words_hide_no_hit(text, match_case):
+    store(saying("Été  {{ Ab_c.d }}\nit\u2019s 1\\% Straße\u00a0no fin"), "other")
+    assert holding(text, match_case=match_case) == ["other"]

@@ -3,10 +3,11 @@
 from heapq import heappush, heappushpop
 
 from django.db.models import F, Q, QuerySet, Value
-from django.db.models.functions import StrIndex
+from django.db.models.functions import Lower, StrIndex
 
-from ..core.changes.folding import plain
+from ..core.changes.folding import folding, plain
 from ..core.changes.search import LooseSearch, Search
+from ..core.format.placeholders import PLACEHOLDER
 from ..core.format.wording import words
 from ..core.rehearsal.state import flatten
 from ..models import Flow
@@ -26,14 +27,32 @@ def update_index(flows: QuerySet[Flow]) -> None:
 
 def _copy(flow: Flow, draft: Draft) -> DraftWords:
     texts = [each.text for each in words(draft.document)] + [*flatten(sample_state(flow)).values()]
-    text = "\n".join(map(plain, dict.fromkeys(texts)))
-    return DraftWords(flow=flow, revision=flow.revision, stamp=code_stamp(), text=text)
+    texts = list(dict.fromkeys(texts))
+    text = "\n".join(map(_with_keys_hidden, texts))
+    cased = "\n".join(plain(each, keep_case=True) for each in texts)
+    return DraftWords(flow=flow, revision=flow.revision, stamp=code_stamp(), text=text, cased=cased)
+
+
+def _with_keys_hidden(text: str) -> str:
+    """In plain form, but with placeholders' keys in capitals, where ordinary words miss them."""
+    pieces, end = [], 0
+    for start, stop in (found.span("key") for found in PLACEHOLDER.finditer(text)):
+        pieces.append(text[end:start].translate(folding()) + text[start:stop].upper())
+        end = stop
+    return " ".join(("".join(pieces) + text[end:].translate(folding())).split())
 
 
 def candidates(flows: QuerySet[Flow], search: Search) -> list[int]:
     """The ids of at least those of the flows that hold the text, by slug."""
     update_index(flows)
-    found = flows.alias(at=StrIndex("words__text", Value(plain(search.text)))).filter(at__gt=0)
+    sought = Value(plain(search.text, keep_case=search.match_case))
+    if search.match_case:
+        place = StrIndex("words__cased", sought)
+    elif search.may_mean_placeholder:
+        place = StrIndex(Lower("words__text"), Lower(sought))
+    else:
+        place = StrIndex("words__text", sought)
+    found = flows.alias(place=place).filter(place__gt=0)
     return list(found.order_by("slug").values_list("pk", flat=True))
 
 

@@ -75,6 +75,7 @@ class Migration(migrations.Migration):
                         help_text="Each text and sample value in plain form, on a line."
                     ),
                 ),
+                ("cased", models.TextField(help_text="The same, for a search that matches case.")),
             ],
             options={
                 "abstract": False,

@@ -100,6 +100,7 @@ class DraftWords(Derived):
     flow = _about(Flow, "words")
     revision = models.UUIDField()
     text = models.TextField(help_text="Each text and sample value in plain form, on a line.")
+    cased = models.TextField(help_text="The same, for a search that matches case.")
 
 
 @receiver(post_delete, sender=Flow)

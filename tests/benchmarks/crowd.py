@@ -34,6 +34,7 @@ PAGES = {
     "Filtered: the bot cannot run it": ("flow_changelist", {"status": "broken"}),
     "Find words that one flow has": ("flow_find", {"q": "greet flow-1234 warmly"}),
     "Find words that every flow has": ("flow_find", {"q": "the caller"}),
+    "Find, matching case, what none has": ("flow_find", {"q": "CALLER", "match_case": "on"}),
     "Find the closest texts": (
         "flow_find",
         {"q": "Sorry, shall I repeat your booking date slowly?"},

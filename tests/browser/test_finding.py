@@ -53,3 +53,12 @@ def test_hits_are_unticked_over_two_pages_replaced_and_undone_after_another_sear
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("has been undone")).to_be_visible()
     assert Message.objects.get().content == before
+
+
+def test_a_hit_in_a_folded_row_opens_selected(page, flow):
+    page.goto(url("flow_find", q="caller agrees"))
+    page.get_by_role("link", name="orders ›").first.click()
+    page.wait_for_function("document.activeElement.selectionStart === 4")
+    field = page.locator(":focus")
+    assert field.evaluate(SELECTED) == ["caller agrees", 4]
+    expect(field).to_be_in_viewport()

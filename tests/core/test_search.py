@@ -161,5 +161,5 @@ def test_whatever_is_found_is_also_in_the_plain_text(before, sought, after, opti
     text, end = before + sought.upper() + after + sought, 0
     for span in Search(sought, *options).spans(text):
         assert end <= span.start < span.end <= len(text)
-        assert plain(sought) in plain(text)
+        assert plain(sought, keep_case=options[0]) in plain(text, keep_case=options[0])
         end = span.end

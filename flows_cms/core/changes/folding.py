@@ -52,10 +52,12 @@ def folding(keep_case: bool = False, keep_accents: bool = False) -> Folding:
     return Folding(keep_case, keep_accents)
 
 
-def plain(text: str) -> str:
-    """With all that any search may overlook taken out. If a search finds one text in another,
-    then the plain form of the first is in that of the second."""
-    return " ".join(text.translate(folding()).split())
+def plain(text: str, *, keep_case: bool = False) -> str:
+    """With all that a search may overlook taken out.
+
+    If a search finds one text in another, the plain form of the first is in that of the second.
+    """
+    return " ".join(text.translate(folding(keep_case)).split())
 
 
 class FoldedText:
@@ -80,7 +82,7 @@ class FoldedText:
         first, last = bisect_right(self._offsets, start) - 1, bisect_left(self._offsets, end)
         if (self._offsets[first], self._offsets[last]) != (start, end):
             return None
-        while _ACCENT.match(self.written, last):
+        while _ACCENT.match(self.written, last) and self._offsets[last + 1] == end:
             last += 1
         return Span(first, last)
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from unicodedata import normalize
 
 from ..format.parts import Document
-from ..format.placeholders import PLACEHOLDER
+from ..format.placeholders import KEY, PLACEHOLDER
 from ..format.wording import Words, words
 from .folding import FoldedText, Folding, Span, folding, is_word_edge, plain, word_kind
 
@@ -51,7 +51,7 @@ class Search:
         """
         folded = FoldedText(text, self._table)
         found = self._pattern.search(folded.text)
-        guarded = found and "{{" in text and not {"{", "}"} & set(self.text)
+        guarded = found and "{{" in text and not self._has_brace
         keys = [Span(*each.span("key")) for each in PLACEHOLDER.finditer(text)] if guarded else []
         while found:
             span, onward = folded.written_span(*found.span()), found.start() + 1
@@ -60,11 +60,23 @@ class Search:
                 onward = found.end()
             found = self._pattern.search(folded.text, onward)
 
+    @property
+    def may_mean_placeholder(self) -> bool:
+        return self._has_brace or self._is_compound_key
+
+    @cached_property
+    def _has_brace(self) -> bool:
+        return "{" in self.text or "}" in self.text
+
+    @cached_property
+    def _is_compound_key(self) -> bool:
+        return ("_" in self.text or "." in self.text) and bool(re.fullmatch(KEY, self.text))
+
     def _cuts_into(self, keys: list[Span], span: Span) -> bool:
         index = bisect_right(keys, span.start, key=lambda key: key.end)
         if index == len(keys) or span.end <= keys[index].start:
             return False
-        return span != keys[index] or not {"_", "."} & set(self.text)
+        return span != keys[index] or not self._is_compound_key
 
     def is_in(self, text: str) -> bool:
         return any(self.spans(text))
