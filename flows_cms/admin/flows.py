@@ -13,6 +13,7 @@ from ..access import Right
 from ..drafts import status
 from ..models import Flow
 from .base import BaseAdmin, actor_of, offers
+from .designing import pages as designing
 from .pages import (
     accepting,
     copying,
@@ -21,7 +22,6 @@ from .pages import (
     finding,
     history,
     importing,
-    mapping,
     rehearsing,
     releasing,
     session,
@@ -30,7 +30,11 @@ from .pages import (
 PAGES_OF_A_FLOW = {
     "change": editors.FlowEditor,
     "delete": deleting.DeleteFlowsPage,
-    "map": mapping.MapPage,
+    "map": designing.MapPage,
+    "map_drawing": designing.DrawingPage,
+    "map_panel": designing.PanelPage,
+    "map_link": designing.LinkPage,
+    "map_undo": designing.UndoPage,
     "publish": releasing.PublishPage,
     "unpublish": releasing.UnpublishPage,
     "history": history.HistoryPage,

@@ -10,6 +10,7 @@ from .deleting import (
     preview_delete_flows,
     preview_delete_part,
 )
+from .designing import design
 from .importing import FlowFile, Import, import_flow, preview_import, refusal_problems, slug_for
 from .plans import Plan
 from .replacing import Replacement, preview_replace, replace
@@ -26,6 +27,7 @@ __all__ = [
     "create_flow",
     "delete_flows",
     "delete_part",
+    "design",
     "duplicate_flow",
     "duplicate_node",
     "import_flow",

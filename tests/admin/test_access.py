@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from uuid import uuid4
 
 import pytest
 from django.contrib import admin
@@ -13,7 +14,9 @@ from flows_cms import editing, keys, publishing, roles
 from flows_cms.access import ROLES, Actor, NotAllowed, NotFound
 from flows_cms.core import FlowConfig, FlowError
 from flows_cms.core.changes.search import Search
-from flows_cms.core.format.parts import NO_NOTES
+from flows_cms.core.designing.linking import NewNode, Via, connect
+from flows_cms.core.designing.wording import reword
+from flows_cms.core.format.parts import NO_NOTES, NodeKey
 from flows_cms.drafts.review import review
 from flows_cms.models import ApiKey, Flow, Function, Message, Node, Subflow
 from flows_cms.models.accepted import warning_digest
@@ -81,6 +84,11 @@ def doors_of(flow):
         **{url(f"flow_{name}", flow.pk): ({VIEW}, None) for name in reading},
         url("flow_edit", flow.pk, kept=flow.kept_drafts.get().pk): ({VIEW}, None),
         url("flow_change", flow.pk): ({VIEW}, {WORDING}),
+        url("flow_map", flow.pk, node="spare"): (None, {WORDING}),
+        url("flow_map_drawing", flow.pk): ({VIEW}, None),
+        url("flow_map_panel", flow.pk, node="spare"): ({VIEW}, {WORDING}),
+        url("flow_map_link", flow.pk, source="spare"): ({STRUCTURE}, {STRUCTURE}),
+        url("flow_map_undo", flow.pk): (None, {WORDING}),
         url("flow_rehearse", flow.pk): ({VIEW}, {VIEW}),
         url("flow_find", flow=flow.pk, q="caller"): ({VIEW}, {WORDING}),
         url("flow_import", flow=flow.pk): ({WORDING}, None),
@@ -209,6 +217,15 @@ def renamed(node):
     return []
 
 
+def noted_on_the_map(now):
+    key = NodeKey(None, "sorry")
+    return reword(now, key, now.nodes[key], {("notes",): "Check this"})
+
+
+def linked_on_the_map(now):
+    return connect(now, NodeKey(None, "sorry"), Via("tool", "place_order"), NewNode("new"))
+
+
 def a_file(flow, slug):
     document = exported(flow)
     document["nodes"]["sorry"]["task_messages"] = []
@@ -237,6 +254,8 @@ def operations(flow):
         ({STRUCTURE}, lambda a: editing.create_flow(a, Flow(slug="new", bot=flow.bot))),
         ({STRUCTURE}, lambda a: editing.duplicate_flow(a, flow.pk, "new")),
         ({STRUCTURE}, lambda a: editing.duplicate_node(a, spare)),
+        ({WORDING}, lambda a: editing.design(a, flow.pk, noted_on_the_map, step=uuid4())),
+        ({STRUCTURE}, lambda a: editing.design(a, flow.pk, linked_on_the_map, step=uuid4())),
         ({STRUCTURE}, lambda a: editing.delete_part(a, spare, **unseen)),
         ({STRUCTURE}, lambda a: editing.delete_flows(a, [dead.pk], **unseen)),
         (

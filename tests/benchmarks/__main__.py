@@ -23,6 +23,7 @@ SECTIONS = {
     "checks": ("SQLite",),
     "writes": BOTH,
     "admin": ("SQLite",),
+    "map": ("SQLite",),
     "crowd": BOTH,
     "tools": ("SQLite",),
 }

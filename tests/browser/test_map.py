@@ -26,7 +26,8 @@ def touch(page, *moments):
 
 
 def test_the_map_pans_zooms_and_finds(page, flow):
-    page.goto(url("flow_map", flow.pk))
+    page.goto(url("flow_change", flow.pk))
+    page.locator(".fc-canvas").scroll_into_view_if_needed()
     node = page.locator(".fc-canvas .start").first
     first = node.bounding_box()
     page.get_by_role("button", name="Zoom out").click()

@@ -95,7 +95,9 @@ def pieces(
         if more := len(graph.outgoing.get(box.key, ())) - len(shown):
             box.notes.append(_("links not shown: %d") % more)
     exits = dict.fromkeys(target for _source, target in arrows if target not in graph.nodes)
-    boxes += (Box(key=key, title=_("leave the subflow"), classes=["marker"]) for key in exits)
+    boxes += (
+        Box(key=key, title=_("leave the subflow"), classes=["marker", "exit"]) for key in exits
+    )
     return boxes, list(arrows.values())
 
 

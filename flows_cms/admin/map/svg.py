@@ -23,7 +23,7 @@ def markup(layout: Layout, href: Callable[[NodeKey], str | None]) -> str:
     frame = left - MARGIN, top - MARGIN, right - left + 2 * MARGIN, bottom - top + 2 * MARGIN
     svg = Element("svg", viewBox=" ".join(map(_number, frame)))
     for name, (left, top), (right, bottom) in layout.subflows:
-        group = _add(svg, "g", class_="subflow", data_subflow=name)
+        group = _add(svg, "g", class_="subflow")
         _add(group, "rect", x=left, y=top, width=right - left, height=bottom - top, rx=8)
         _add(group, "text", _("Subflow %s") % name[:40], x=left + 10, y=top + 16)
     for arrow, course in layout.arrows:
@@ -42,7 +42,6 @@ def _box(svg: Element, box: Box, middle: Point, href: str | None) -> None:
         class_=" ".join(["node", *box.classes]),
         transform=corner,
         data_node=str(box.key or ""),
-        data_subflow=box.key and box.key.subflow,
     )
     if box.stubs:
         _add(group, "rect", class_="tray", width=width, height=height, rx=7)
@@ -78,10 +77,11 @@ def _arrow(svg: Element, arrow: Arrow, course: Course) -> None:
 
 def _caption(parent: Element, caption: Caption, x: float, y: float, width: float) -> None:
     link, mark = caption.link, caption.mark
+    classes = ["link", "runs" * link.runs, mark.tone and f"fc-{mark.tone}"]
     group = _add(
         parent,
         "g",
-        class_=f"link fc-{mark.tone}" if mark.tone else "link",
+        class_=" ".join(filter(None, classes)),
         role="img",
         aria_label=", ".join(filter(None, [link_sentence(link), mark.text])),
         data_link=link.fingerprint,

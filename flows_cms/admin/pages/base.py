@@ -36,16 +36,19 @@ class Page(View):
     """A redirect tells the browser that its form is saved, unless this is set."""
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        """An error that the page does not show itself becomes a message on the page before."""
         self.actor = actor_of(request)
         try:
             response = super().dispatch(request)
         except (FlowError, ValidationError) as error:
-            self.tell(error)
-            return self.back()
+            return self.answer_error(error)
         if isinstance(response, HttpResponseRedirect) and not self.failed:
             acknowledge(request, response)
         return response
+
+    def answer_error(self, error: FlowError | ValidationError) -> HttpResponse:
+        """An error that the page does not show itself becomes a message on the page before."""
+        self.tell(error)
+        return self.back()
 
     def back(self) -> HttpResponse:
         return self.redirect(f"{self.admin.opts.model_name}_changelist")

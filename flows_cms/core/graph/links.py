@@ -35,6 +35,11 @@ class Link(NamedTuple):
         return self.path[-1] == "default" and self.case is None
 
     @property
+    def runs(self) -> bool:
+        """Whether this is the way into a subflow."""
+        return self.function is None and self.path[-1] == "flow"
+
+    @property
     def resumes(self) -> bool:
         """Whether this is the way on after a subflow."""
         return self.function is None and self.path[-1] == "return_to"

@@ -18,6 +18,8 @@ for (const map of document.querySelectorAll(".fc-map")) {
 
     const all = (selector) => [...svg.querySelectorAll(selector)];
     const node = (name) => all(".node").find((each) => each.dataset.node === name);
+    const isPartial = () => Boolean(canvas.querySelector(".fc-partial"));
+    const focus = (name) => (node(name)?.querySelector(".body") ?? canvas).focus({ preventScroll: true });
     const middle = ({ left, right, top, bottom }) => ({ x: (left + right) / 2, y: (top + bottom) / 2 });
     const fitting = () => Math.min(canvas.clientWidth / whole.width, canvas.clientHeight / whole.height, LARGEST_FIT);
     const point = (x, y) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM().inverse());
@@ -73,19 +75,20 @@ for (const map of document.querySelectorAll(".fc-map")) {
       pan(inward(frame.left - box.left, frame.right - box.right), inward(frame.top - box.top, frame.bottom - box.bottom));
     }
 
-    // Shows another drawing, with the first of the named nodes that both have where it was.
-    function replace(html, anchors) {
+    // Shows another drawing, with the `kept` node where it was or, if that is out of sight, the nearest.
+    function replace(html, kept) {
       const frame = middle(canvas.getBoundingClientRect());
-      const places = new Map(all(".node").map((each) => [each.dataset.node, middle(each.firstChild.getBoundingClientRect())]));
+      const places = new Map(all(".node").map((each) => [each.dataset.node, middle(each.querySelector(".body").getBoundingClientRect())]));
       const distance = (name) => Math.hypot(places.get(name).x - frame.x, places.get(name).y - frame.y);
       const nearest = [...places.keys()].sort((one, other) => distance(one) - distance(other));
+      const inSight = places.has(kept) && distance(kept) < Math.hypot(canvas.clientWidth, canvas.clientHeight) / 2;
       canvas.innerHTML = html;
       adopt();
       show();
       untouched = false;
-      const anchor = [...anchors, ...nearest].find((name) => places.has(name) && node(name));
+      const anchor = (inSight ? [kept, ...nearest] : nearest).find(node);
       if (anchor === undefined) return open();
-      const now = middle(node(anchor).firstChild.getBoundingClientRect());
+      const now = middle(node(anchor).querySelector(".body").getBoundingClientRect());
       pan(places.get(anchor).x - now.x, places.get(anchor).y - now.y);
     }
 
@@ -168,7 +171,7 @@ for (const map of document.querySelectorAll(".fc-map")) {
     search.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || !search.value.trim()) return;
       event.preventDefault();
-      if (canvas.querySelector(".fc-partial") && map.dataset.page) map.view.centreOn(search.value.trim());
+      if (isPartial() && map.dataset.page) map.view.centreOn(search.value.trim());
       else find()?.querySelector(".body").focus();
     });
 
@@ -182,6 +185,6 @@ for (const map of document.querySelectorAll(".fc-map")) {
     open();
     new ResizeObserver(() => (untouched ? open() : show())).observe(canvas);
     // A script that edits the map replaces `centreOn`, and `takes` to keep a drag from panning.
-    return { canvas, all, node, point, pan, reveal, replace, centreOn, takes: () => false };
+    return { canvas, all, node, isPartial, focus, point, pan, reveal, replace, centreOn, takes: () => false };
   })();
 }
