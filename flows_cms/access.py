@@ -91,6 +91,9 @@ class Actor:
     sites: frozenset[str] = frozenset()
     """The keys of the actor's ``SiteRole`` rows."""
 
+    is_person: bool = False
+    """Whether the name is that of someone who has logged in."""
+
     @classmethod
     def trusted(cls, name: str) -> Self:
         """Code or a command, which could write to the database anyway."""
@@ -113,6 +116,7 @@ class Actor:
             {bot: held for bot, held in bot_rights.items() if bot and held},
             user.has_perm(f"{accounts.app_label}.change_{accounts.model_name}"),
             sites=frozenset(sites),
+            is_person=True,
         )
 
     @classmethod

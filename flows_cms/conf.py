@@ -11,6 +11,11 @@ BOT_NAME_LENGTH = 100
 BotName = Annotated[str, StringConstraints(pattern=r"^[-a-zA-Z0-9_]+$", max_length=BOT_NAME_LENGTH)]
 
 
+def plain_name(bot: str) -> str:
+    """What two names share if one could be mistaken for the other."""
+    return bot.lower().replace("-", "_")
+
+
 class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, alias_generator=str.upper, hide_input_in_errors=True
@@ -55,6 +60,7 @@ class Settings(Section):
     bots: dict[BotName, BotSettings] = Field(default_factory=dict)
     webhooks: list[Receiver] = Field(default_factory=list)
     site_url: str = ""
+    approval: list[BotName] = Field(default_factory=list)
     keep_calls_days: int = Field(default=30, ge=1, le=3650)
 
 

@@ -84,8 +84,12 @@ def _announce_breakages(key: ApiKey, manifest: Manifest) -> None:
 def live_versions(bot: str, label: str) -> list[LiveVersion]:
     """What is live for a bot on ``label`` or, if that is empty, on any label."""
     labels = Label.objects.filter(flow__bot=bot).order_by("flow__slug", "name")
-    rows = (labels.filter(name=label) if label else labels).select_related("flow", "version")
-    return [LiveVersion(r.flow.slug, r.name, r.version.number, r.version.edition) for r in rows]
+    chosen = labels.filter(name=label) if label else labels
+    return [
+        LiveVersion(row.flow.slug, row.name, version.number, version.edition)
+        for row in chosen.select_related("flow", "version", "candidate")
+        for version in filter(None, (row.version, row.candidate))
+    ]
 
 
 def mistaken_label(bot: str, label: str) -> str:

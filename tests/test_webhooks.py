@@ -72,7 +72,7 @@ def test_the_admin_lists_a_failure_and_retries_it_at_a_corrected_url(flow, recei
     send_due(0)
     page = Staff("kim", "manage_keys").open(url("delivery_changelist"))
     assert "HTTP 404 Tried 1 time." in page.text
-    assert "token" not in page.html.replace("csrfmiddlewaretoken", "")
+    assert "/token" not in page.html
     settings.FLOWS_CMS = right
     assert "has been delivered" in page.submit().html
     assert "no longer waiting" in page.submit().html

@@ -3,5 +3,14 @@ from .deliveries import DeliveryAdmin
 from .flows import FlowAdmin
 from .keys import ApiKeyAdmin
 from .nodes import NodeAdmin, SubflowAdmin
+from .requests import RequestAdmin
 
-__all__ = ["ApiKeyAdmin", "BotAdmin", "DeliveryAdmin", "FlowAdmin", "NodeAdmin", "SubflowAdmin"]
+__all__ = [
+    "ApiKeyAdmin",
+    "BotAdmin",
+    "DeliveryAdmin",
+    "FlowAdmin",
+    "NodeAdmin",
+    "RequestAdmin",
+    "SubflowAdmin",
+]

@@ -16,6 +16,7 @@ from .base import BaseAdmin, actor_of, offers
 from .designing import pages as designing
 from .pages import (
     accepting,
+    asking,
     copying,
     deleting,
     editors,
@@ -24,6 +25,7 @@ from .pages import (
     importing,
     rehearsing,
     releasing,
+    rollouts,
     session,
 )
 
@@ -36,6 +38,8 @@ PAGES_OF_A_FLOW = {
     "map_link": designing.LinkPage,
     "map_undo": designing.UndoPage,
     "publish": releasing.PublishPage,
+    "ask": asking.AskPage,
+    "rollout": rollouts.RolloutPage,
     "unpublish": releasing.UnpublishPage,
     "history": history.HistoryPage,
     "version": history.VersionPage,

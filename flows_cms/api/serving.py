@@ -17,18 +17,22 @@ from ..models.bots import key_digest
 _QUERY = """
     SELECT k.revoked_at IS NOT NULL, v.number, v.digest,
         CASE WHEN v.digest = %s THEN NULL WHEN v.written = '' THEN v.body ELSE v.written END,
-        CASE WHEN v.digest = %s THEN NULL ELSE v.values_json END
+        CASE WHEN v.digest = %s THEN NULL ELSE v.values_json END, {}
     FROM flows_cms_apikey k
     LEFT JOIN flows_cms_flow f ON f.slug = %s AND f.bot = k.bot AND k.revoked_at IS NULL
     {}
     WHERE k.digest = %s
 """
-_BY_LABEL = _QUERY.format("""
+_ON_LABEL = """
     LEFT JOIN flows_cms_label l ON l.flow_id = f.id AND l.name = %s
-    LEFT JOIN flows_cms_version v ON v.id = l.version_id
-""")
+    LEFT JOIN flows_cms_version v ON v.id = l.{}_id
+"""
+_BY_LABEL = _QUERY.format("l.share, l.candidate_id", _ON_LABEL.format("version"))
+_BY_CANDIDATE = _QUERY.format("l.share, l.candidate_id", _ON_LABEL.format("candidate"))
 # Unpublishing a label also withdraws, from bots that pinned them, the versions that it has been on.
-_BY_NUMBER = _QUERY.format("""
+_BY_NUMBER = _QUERY.format(
+    "0, NULL",
+    """
     LEFT JOIN flows_cms_version v ON v.flow_id = f.id AND v.number = %s AND EXISTS (
         SELECT 1 FROM flows_cms_labelmove m
         JOIN flows_cms_label l ON l.flow_id = m.flow_id AND l.name = m.label
@@ -38,7 +42,14 @@ _BY_NUMBER = _QUERY.format("""
                 AND u.id > m.id
         )
     )
-""")
+""",
+)
+
+
+class Candidate(NamedTuple):
+    """Asks for the candidate of a label's rollout."""
+
+    label: str
 
 
 class BadKey(Exception):
@@ -54,6 +65,8 @@ class Found(NamedTuple):
     number: int
     digest: str
     edition: Edition
+    rollout: str = ""
+    """The label's rollout, as its header tells it."""
 
 
 class Rendition(NamedTuple):
@@ -84,21 +97,24 @@ _versions: BoundedCache[Found] = BoundedCache(128_000_000)
 _packed: BoundedCache[bytes] = BoundedCache(64_000_000)
 
 
-def fetch(key: str, slug: str, at: str | int) -> Found | None:
-    """The version at a label or with a number, if the key may read one."""
+def fetch(key: str, slug: str, at: str | int | Candidate) -> Found | None:
+    """The version at a label, with a number or on trial, if the key may read one."""
     held = _versions.get((slug, at))
     known = held.digest if held else ""
+    which: str | int
+    if isinstance(at, Candidate):
+        query, which = _BY_CANDIDATE, at.label
+    else:
+        query, which = _BY_LABEL if isinstance(at, str) else _BY_NUMBER, at
     # A replica could still hold the version that was just rolled back.
     with connections[router.db_for_write(Label)].cursor() as cursor:
-        cursor.execute(
-            _BY_LABEL if isinstance(at, str) else _BY_NUMBER,
-            [known, known, slug, at, key_digest(key)],
-        )
+        cursor.execute(query, [known, known, slug, which, key_digest(key)])
         row = cursor.fetchone()
     if row is None or row[0]:
         raise BadKey(revoked=row is not None)
-    _revoked, number, digest, written, values = row
+    _revoked, number, digest, written, values, share, seed = row
     if written is not None:
-        found = Found(number, digest, Edition.from_json(written, values))
-        return _versions.put((slug, at), found, 2 * len(written) + 8 * len(values))
-    return held._replace(number=number) if held and number else None
+        held = Found(number, digest, Edition.from_json(written, values))
+        _versions.put((slug, at), held, 2 * len(written) + 8 * len(values))
+    rollout = f"share={share}, seed={seed}" if share else ""
+    return Found(number, digest, held.edition, rollout) if held and number else None

@@ -89,6 +89,8 @@ def flow(request: HttpRequest, slug: str) -> HttpResponse:
             response["Content-Encoding"] = "gzip"
     response["ETag"] = f"W/{etag}" if compress else etag
     response["X-Flow-Version"] = found.number
+    if found.rollout:
+        response["X-Flow-Rollout"] = found.rollout
     response["Cache-Control"] = "private, no-cache"
     response["Vary"] = "Accept-Encoding, Authorization"
     return response
@@ -198,10 +200,14 @@ def _label(request: HttpRequest) -> str | None:
     return label
 
 
-def _at(request: HttpRequest) -> str | int:
+def _at(request: HttpRequest) -> str | int | serving.Candidate:
     if not request.META.get("QUERY_STRING"):
         return PRODUCTION
     label, number = _label(request), request.GET.get("version")
+    if (on_trial := request.GET.get("candidate")) is not None:
+        if label or number or not LABEL_PATTERN.fullmatch(on_trial):
+            raise Refused(400, "bad_request", "Give ?candidate=LABEL, with no label or version.")
+        return serving.Candidate(on_trial)
     if number is None:
         return label or PRODUCTION
     if label or not _NUMBER.fullmatch(number):

@@ -15,6 +15,7 @@ from ..models import ApiKey, Call, CallDay, Flow, Version
 from ..models.calls import FALLBACK, day_of, kept_since, storable
 from ..operations import locked
 from .expiry import prune_some
+from .judging import judge
 
 CLOCK_SKEW = timedelta(days=1)
 """How far a bot's clock may be ahead. Such a call counts as having just started."""
@@ -46,6 +47,7 @@ def take_in(key: ApiKey, records: list[CallRecord]) -> Receipt:
         for slug, sent in by_slug.items():
             if new := _sift(ids.get(slug), sent, receipt):
                 receipt.stored += _store(ids[slug], key.reports, new)
+                judge(ids[slug], key.reports)
     prune_some()
     return receipt
 

@@ -1,17 +1,20 @@
 """Chooses what a call gets: the published flow if it can, and else the best stand-in."""
 
+import asyncio
 import logging
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from time import perf_counter_ns
 from typing import TYPE_CHECKING
 
 from .answers import FetchedFlow
 from .copies import Copies, Copy, Selection
 from .documents import read_fallback
-from .errors import UnavailableError
+from .errors import ClientError, UnavailableError
 from .fetching import Fetcher
 from .hangs import HangWatch
+from .shares import in_share
 
 if TYPE_CHECKING:
     from .toolset import Toolset
@@ -30,7 +33,9 @@ class Chooser:
         for selection in self._copies.selections():
             self._set_aside(selection)
 
-    async def get(self, selection: Selection, fallback: Path | None, began: int) -> FetchedFlow:
+    async def get(
+        self, selection: Selection, fallback: Path | None, began: int, caller: str | None
+    ) -> FetchedFlow:
         probe = partial(self._fetcher.send, selection)
         self._set_aside(selection)
         if self._hangs.hung:
@@ -50,7 +55,18 @@ class Chooser:
             logger.error("%s It has no earlier version to use.", cause)
         elif self.toolset:
             self._copies.keep(selection, published, self.toolset.fingerprint)
+        if caller and in_share(published.rollout, selection.slug, caller):
+            published = await self._candidate(selection, began) or published
         return _fetched(published, stale=False)
+
+    async def _candidate(self, selection: Selection, began: int) -> Copy | None:
+        """Only ever as the CMS has just confirmed it, and in what is left of the call's time."""
+        left = self._fetcher.timeout - (perf_counter_ns() - began) / 1e9
+        with suppress(ClientError, TimeoutError):
+            async with asyncio.timeout(left):
+                copy = await self._fetcher.fetch(selection._replace(by="candidate"), began)
+                return None if self._lack(copy) else copy
+        return None
 
     def _stand_in(self, selection: Selection, fallback: Path | None, cause: str) -> FetchedFlow:
         copy = self._copies.get(selection)

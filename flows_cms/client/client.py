@@ -82,11 +82,13 @@ class FlowClient:
         *,
         version: int | None = None,
         variant: str | None = None,
+        caller: str | None = None,
         fallback: str | PathLike[str] | None = None,
     ) -> FetchedFlow:
         """The flow that ``label`` points at now, or else the pinned ``version``.
 
-        ``variant`` is the name or an alias of the variant whose values fill it.
+        ``variant`` is the name or an alias of the variant whose values fill it. ``caller`` is
+        any id, which decides whether a rollout gives this call its candidate. It is never sent.
         In an outage it is the last good copy or the ``fallback`` file, marked stale, and with
         neither it raises ``UnavailableError``. A refusal raises ``RefusedError``.
         """
@@ -98,7 +100,7 @@ class FlowClient:
         # Lets calls that were started together all begin, so that they share a request.
         await asyncio.sleep(0)
         worker = self._worker()
-        choice = worker.chooser.get(Selection(slug, *at, variant), file, began)
+        choice = worker.chooser.get(Selection(slug, *at, variant), file, began, caller)
         fetched = await worker.background.run(choice)
         if version is not None:
             self._pins.add((slug, version))

@@ -51,6 +51,7 @@ class Copy(NamedTuple):
     values: Mapping[str, str] = {}
     variant: str | None = None
     aliases: Sequence[str] = ()
+    rollout: str = ""
     asked: int = 0
     """When the last request that confirmed it was sent."""
 
@@ -194,7 +195,7 @@ class _Holder:
 
     def _write(self, path: Path, copy: Copy) -> None:
         """Replaces the file in one step with one that only this user can read, or leaves it."""
-        content = json.dumps(copy[:-1] if copy.values or copy.variant else copy[:3]).encode()
+        content = json.dumps(copy[:-1] if any(copy[3:-1]) else copy[:3]).encode()
         checksum = _checksum(path, content)
         make_folder(path)
         descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".tmp")

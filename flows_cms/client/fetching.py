@@ -28,7 +28,7 @@ class Fetcher:
         self, connection: "Connection", copies: Copies, hangs: HangWatch, timeout: float
     ) -> None:
         self._connection, self._copies, self._hangs = connection, copies, hangs
-        self._timeout = timeout
+        self.timeout = timeout
         self._last: dict[Selection, tuple[int, Request]] = {}
         self._awaited: set[Request] = set()
 
@@ -80,18 +80,20 @@ class Fetcher:
             f"flows/{selection.slug}/",
             query=selection.query,
             headers={"If-None-Match": held.etag} if held and held.etag else {},
-            timeout=self._timeout,
+            timeout=self.timeout,
         )
         number = response.headers.get("X-Flow-Version", "")
         version = int(number) if re.fullmatch("[0-9]{1,18}", number) else None
+        rollout = response.headers.get("X-Flow-Rollout", "")
         if response.status == HTTPStatus.NOT_MODIFIED and held:
-            return held._replace(version=version or held.version, asked=asked)
+            return held._replace(version=version or held.version, rollout=rollout, asked=asked)
         if (sent := read_answer(response.body, response.headers.get("Content-Type", ""))) is None:
             raise self._connection.unavailable("sent something that is not a flow")
         if selection.variant is not None and selection.variant not in sent.names:
             # As from a CMS that is older than variants, or a cache that ignores the query.
             raise self._connection.unavailable("sent a flow that is not this variant's")
-        return sent._replace(version=version, etag=response.headers.get("ETag"), asked=asked)
+        etag = response.headers.get("ETag")
+        return sent._replace(version=version, etag=etag, rollout=rollout, asked=asked)
 
     def _heed(self, refusal: RefusedError, selection: Selection, asked: int) -> ClientError:
         """Only the CMS's own word ends a copy. A gateway's JSON, or a lost key, is an outage."""

@@ -108,3 +108,22 @@ def authors(
             for _id, key, former, author in step
         }
     return {key: list(filter(None, dict.fromkeys(names))) for key, names in found.items()}
+
+
+def authors_before_history(flow: Flow, start: datetime | None, end: datetime) -> set[str]:
+    """Who wrote nodes between two times in ways that have no changes kept, as by creating them."""
+    first = flow.kept_drafts.filter(body="").values_list("created_at", flat=True).last()
+    written = [
+        *flow.nodes.order_by().values_list("edited_by", "edited_at").distinct(),
+        *changes_of(flow)
+        .filter(written_at__lte=first or end)
+        .values_list("written_by", "written_at"),
+    ]
+    until = min(first or end, end)
+    return {by for by, at in written if by and at and at <= until and (not start or at > start)}
+
+
+def with_this_bot_since(flow: Flow) -> datetime | None:
+    """When the flow was last given to another bot, if ever."""
+    rows = changes_of(flow).filter(key="", new__contains='"bot":').select_related("kept").reverse()
+    return next((row.kept.created_at for row in rows if "bot" in (row.change.new or {})), None)

@@ -8,6 +8,7 @@ from .fields import PRODUCTION
 from .flow import Flow
 from .kept import KeptChange, KeptDraft
 from .releases import Label, LabelMove, Version
+from .requests import Approval, ReleaseRequest
 from .rows import Action, Case, Function, Message, Node, Subflow
 from .scenarios import StoredAnswer, StoredResult, StoredScenario
 from .values import BotValues, KeptCell, SiteRole, ValueEdit, values_of
@@ -17,6 +18,7 @@ __all__ = [
     "AcceptedWarning",
     "Action",
     "ApiKey",
+    "Approval",
     "Bot",
     "BotValues",
     "Call",
@@ -36,6 +38,7 @@ __all__ = [
     "LabelMove",
     "Message",
     "Node",
+    "ReleaseRequest",
     "ReplacedReport",
     "Report",
     "SiteRole",

@@ -17,7 +17,7 @@ from pydantic_core import to_json
 
 from .. import registry
 from ..caching import BoundedCache
-from ..conf import BOT_NAME_LENGTH
+from ..conf import BOT_NAME_LENGTH, plain_name
 from ..core.manifest import Manifest, merge_manifests
 from .fields import LABEL_LENGTH, PRODUCTION, validate_label, validate_name
 from .primary import PrimaryModel, PrimaryQuerySet
@@ -228,13 +228,9 @@ def load_bots(names: Collection[str] | None = None) -> dict[str, Bot]:
 
 def near_twin_fault(name: str) -> str | None:
     """Why a new bot cannot have this name, if it would be mistaken for one that exists."""
-
-    def plain(text: str) -> str:
-        return text.lower().replace("-", "_")
-
     flows = apps.get_model("flows_cms", "Flow").objects.order_by()
     known = {*load_bots(), *flows.values_list("bot", flat=True).distinct()}
-    twins = sorted(other for other in known if plain(other) == plain(name))
+    twins = sorted(other for other in known if plain_name(other) == plain_name(name))
     if twins and name not in twins:
         message = _("There is already a bot called '%s'. Spell it the same, or use another name.")
         return message % twins[0]

@@ -116,13 +116,18 @@ class LabelQuerySet(PrimaryQuerySet["Label"]):
         return self.get(flow__slug=slug, name=name)
 
     def with_versions(self) -> "models.QuerySet[Label]":
-        return self.select_related("version").defer(*(f"version__{name}" for name in CONTENT))
+        both = ("version", "candidate")
+        return self.select_related(*both).defer(*(f"{v}__{name}" for v in both for name in CONTENT))
 
 
 class Label(PrimaryModel):
     flow = models.ForeignKey(Flow, models.PROTECT, related_name="labels", db_index=False)
     name = models.CharField(_("label"), max_length=LABEL_LENGTH, validators=[validate_label])
     version = models.ForeignKey(Version, models.PROTECT, related_name="labels")
+    # During a rollout, this percentage of callers gets the candidate.
+    candidate = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="+")
+    share = models.PositiveSmallIntegerField(default=0)
+    rollout_started_at = models.DateTimeField(null=True, blank=True)
 
     objects: ClassVar = LabelQuerySet.as_manager()
 
@@ -143,7 +148,10 @@ class Label(PrimaryModel):
 
 
 class LabelMove(Authored):
-    """A label went from ``previous`` to ``version``. Either is None where it was not live."""
+    """A label went from ``previous`` to ``version``. Either is None where it was not live.
+
+    With a ``candidate`` the label stayed where it was, and the candidate's ``share`` changed.
+    """
 
     flow = models.ForeignKey(Flow, models.CASCADE, related_name="moves")
     label = models.CharField(_("label"), max_length=LABEL_LENGTH)
@@ -152,6 +160,9 @@ class LabelMove(Authored):
     note = models.TextField(_("note"), blank=True)
     override = models.TextField(_("why it went past the checks"), blank=True)
     step = models.UUIDField(null=True, help_text="Shared by flows that were released together.")
+    candidate = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    share = models.PositiveSmallIntegerField(default=0)
+    halted = models.BooleanField(default=False)
 
     class Meta(Authored.Meta):
         verbose_name = _("label move")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..core.problems import FlowError
 from ..models import PRODUCTION
+from .approval import lacking_approval
 from .planning import Release
 
 
@@ -22,11 +23,16 @@ class Held(FlowError):
         self.holds = holds
 
 
-GATES: list[Callable[[Release], Hold | None]] = []
+def _approval(release: Release) -> Hold | None:
+    reason = lacking_approval(release)
+    return Hold("needs_approval", reason, overridable=False) if reason else None
+
+
+GATES: list[Callable[[Release], Hold | None]] = [_approval]
 """Each runs under the flow's lock, so it only reads what has been recorded."""
 
 
 def holds_on(release: Release) -> list[Hold]:
-    if release.label != PRODUCTION or release.goes_back or not release.moves:
+    if release.label != PRODUCTION or release.goes_back or not release.differs:
         return []
     return [hold for gate in GATES if (hold := gate(release))]

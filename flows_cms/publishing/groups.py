@@ -12,7 +12,7 @@ from ..models.fields import validate_text
 from ..operations import confirm, locked, seal
 from .gates import Held
 from .moving import Published, carry_out, let_through
-from .planning import Release, preview_release
+from .planning import Release, preview_release, rollout_on
 
 Targets = Mapping[int, str | int | None]
 """For each flow's id, the label or number of a version, or None for its draft."""
@@ -86,11 +86,14 @@ def release_group(
 
 def previous_versions(actor: Actor, flow_ids: Collection[int], label: str) -> Targets:
     """For each flow, what the label pointed at before its last move."""
-    targets = {}
+    targets: dict[int, str | int | None] = {}
     for flow in (actor.flow_to_move(flow_id, label) for flow_id in flow_ids):
-        moves = flow.moves.filter(label=label)
+        moves = flow.moves.filter(label=label, candidate=None)
         targets[flow.pk] = moves.values_list("previous__number", flat=True).first()
-        if targets[flow.pk] is None:
+        if rollout_on(flow.pk, label):
+            # The last thing that callers were given is the candidate.
+            targets[flow.pk] = label
+        elif targets[flow.pk] is None:
             message = _("The flow '%(flow)s' has no earlier version on '%(label)s' to go back to.")
             raise FlowError(message % {"flow": flow, "label": label})
     return targets

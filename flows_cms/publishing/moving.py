@@ -1,23 +1,21 @@
 """Moving and removing labels, on the record."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
-from django.utils.translation import gettext as _
+from django.db.models import Q
 
 from ..access import Actor
 from ..core.problems import FlowProblem, ProblemsError
 from ..drafts.sources import find_version
-from ..models import Flow, Label, LabelMove, Version
+from ..models import Flow, ReleaseRequest, Version
 from ..models.fields import validate_label, validate_text
-from ..models.primary import on_commit
 from ..operations import confirm, locked, seal
-from ..signals import label_moved
-from ..webhooks import announce
+from .approval import record_decision
 from .gates import Held, holds_on
 from .planning import Release, preview_release
+from .records import end_rollout, move_label
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,16 +72,20 @@ def carry_out(
     actor: Actor, plan: Release, *, note: str, override: str, step: UUID | None = None
 ) -> Published:
     """Write a release that was planned under the flow's lock, and has been let through."""
-    version = plan.version
-    if version.pk is None:
-        version.author, version.note = actor.name, note
-        version = _frozen(version, plan.live)
-    if plan.moves:
+    version = freeze(actor, plan, note)
+    if plan.differs:
+        record_decision(plan, version)
         why = {"note": note, "override": override, "step": step}
-        _move(actor, plan.flow, plan.label, plan.live, version, **why)
+        move_label(actor.name, plan.flow, plan.label, plan.live, version, **why)
+    elif plan.moves and plan.rollout:
+        end_rollout(actor.name, plan.rollout, note=note)
+    return published(plan, version, moved=plan.moves)
+
+
+def published(plan: Release, version: Version, *, moved: bool) -> Published:
     found = plan.verdict
     return Published(
-        version=version, moved=plan.moves, warnings=found.problems, unchecked=found.unchecked
+        version=version, moved=moved, warnings=found.problems, unchecked=found.unchecked
     )
 
 
@@ -108,59 +110,23 @@ def withdraw(actor: Actor, flow_id: int, label: str, *, previewed: str | None) -
     with locked(pk=flow_id):
         plan = preview_withdrawal(actor, flow_id, label)
         confirm(plan, previewed)
-        _move(actor, plan.flow, label, plan.live, None)
+        move_label(actor.name, plan.flow, label, plan.live, None)
     return plan.live
 
 
-def _frozen(candidate: Version, live: Version | None) -> Version:
-    """The candidate, saved under the next number, unless a version in use already holds it."""
-    versions = candidate.flow.versions.without_content()
-    latest = versions.first()
-    for known in (live, latest, *versions.filter(labels__isnull=False)):
-        if known and known.digest == candidate.digest:
+def freeze(actor: Actor, plan: Release, note: str) -> Version:
+    """The release's version, saved under the next number unless one in use holds the same."""
+    version = plan.version
+    if version.pk is not None:
+        return version
+    versions = plan.flow.versions.without_content()
+    latest, candidate = versions.first(), plan.rollout and plan.rollout.candidate
+    in_use = versions.filter(Q(labels__isnull=False) | Q(requests__state__in=ReleaseRequest.OPEN))
+    for known in (plan.live, candidate, latest, *in_use):
+        if known and known.digest == version.digest:
             return known
-    candidate.number = latest.number + 1 if latest else 1
-    candidate.body = candidate.edition.body().decode()
-    candidate.save()
-    return candidate
-
-
-def _move(
-    actor: Actor,
-    flow: Flow,
-    label: str,
-    previous: Version | None,
-    version: Version | None,
-    **why: object,
-) -> None:
-    pointer = flow.labels.filter(name=label)
-    if version is None:
-        pointer.delete()
-    elif not pointer.update(version=version):
-        Label.objects.create(flow=flow, name=label, version=version)
-    move = {
-        "flow": flow,
-        "label": label,
-        "previous": previous,
-        "version": version,
-        "author": actor.name,
-    }
-    recorded = LabelMove.objects.create(**why, **move)
-    _announce(recorded)
-    # The move has been committed by then, so a failing receiver must not make it look undone.
-    on_commit(partial(label_moved.send_robust, sender=Flow, note=recorded.note, **move))
-
-
-def _announce(move: LabelMove) -> None:
-    previous, version = (each and each.number for each in (move.previous, move.version))
-    if not version:
-        sentence = _("%(author)s unpublished %(flow)s from %(label)s")
-    elif previous and version < previous:
-        sentence = _("%(author)s moved %(label)s of %(flow)s back to version %(version)s")
-    else:
-        sentence = _("%(author)s published version %(version)s of %(flow)s to %(label)s")
-    if move.override:
-        sentence += _(", overriding the checks (%(override)s)")
-    told = {name: getattr(move, name) for name in ("label", "note", "override")}
-    told |= {"author": move.author or _("Somebody"), "version": version, "previous": previous}
-    announce("label.moved", sentence, move.flow, told)
+    version.author, version.note = actor.name, note
+    version.number = latest.number + 1 if latest else 1
+    version.body = version.edition.body().decode()
+    version.save()
+    return version

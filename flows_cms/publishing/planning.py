@@ -7,7 +7,7 @@ from functools import cached_property
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from ..access import Actor
+from ..access import Actor, Right
 from ..core.changes.diff import Change
 from ..core.format.editions import Edition, with_values_renamed
 from ..core.format.parts import NodeKey
@@ -15,11 +15,11 @@ from ..core.problems import FlowError, FlowProblem, errors
 from ..core.validation import stage_problems
 from ..core.validation.preflight.survey import listed
 from ..core.validation.variants import check_edition
-from ..drafts.history import authors
+from ..drafts.history import authors, with_this_bot_since
 from ..drafts.review import Review, Verdict, accepted_in, changes_since, review, verdict
 from ..drafts.sources import find_version
 from ..drafts.values import ValueChanges, value_changes, value_renames
-from ..models import PRODUCTION, Bot, Flow, ReplacedReport, Version, load_bots, values_of
+from ..models import PRODUCTION, Bot, Flow, Label, ReplacedReport, Version, load_bots, values_of
 from ..models.bots import DEPLOY_TIME
 from ..models.fields import validate_label
 from ..operations import seal
@@ -27,6 +27,7 @@ from ..operations import seal
 
 @dataclass(frozen=True, kw_only=True)
 class Release:
+    actor: Actor
     flow: Flow
     bot: Bot
     label: str
@@ -37,6 +38,9 @@ class Release:
     """None unless the draft's wording is being released."""
 
     live: Version | None
+    rollout: Label | None
+    """The label, if it has a candidate."""
+
     verdict: Verdict
     blocking: list[FlowProblem]
     goes_back: bool
@@ -56,7 +60,17 @@ class Release:
         return self.is_new and self.draft is None
 
     @property
+    def is_candidate(self) -> bool:
+        candidate = self.rollout.candidate if self.rollout else None
+        return candidate is not None and candidate.digest == self.version.digest
+
+    @property
     def moves(self) -> bool:
+        """Whether any caller would get something else. Publishing ends a rollout."""
+        return self.differs or (self.rollout is not None and not self.values_only)
+
+    @property
+    def differs(self) -> bool:
         if self.live is None:
             return True
         return self.live.digest != self.version.digest if self.is_new else self.live != self.version
@@ -86,12 +100,19 @@ class Release:
         return seal(
             [self.flow.slug, self.flow.bot, self.label, self.version.digest],
             [each and each.number for each in (self.live, self.baseline)],
+            self.rollout and [self.rollout.candidate_id, self.rollout.share],
             [(problem.code, problem.path) for problem in self.verdict.problems],
         )
 
 
 def live_version(flow: Flow, label: str) -> Version | None:
     return flow.versions.filter(labels__name=label).without_content().first()
+
+
+def rollout_on(flow_id: int, label: str) -> Label | None:
+    labels = Label.objects.with_versions().filter(flow=flow_id, name=label)
+    found: Label | None = labels.exclude(candidate=None).first()
+    return found
 
 
 def preview_release(
@@ -102,13 +123,14 @@ def preview_release(
     at: str | int | None = None,
     values_only: bool = False,
     afresh: bool = False,
+    asking: bool = False,
 ) -> Release:
     """For the draft, the version ``at``, or the live wording with today's values.
 
-    ``afresh`` trusts no cached review.
+    ``afresh`` trusts no cached review. ``asking`` is for an editor who will not publish it.
     """
     validate_label(label)
-    flow = actor.flow_to_move(flow_id, label)
+    flow = actor.flow(flow_id, Right.WORDING) if asking else actor.flow_to_move(flow_id, label)
     if at is not None and values_only:
         raise FlowError(_("A version has its own values. Publish either it or the values only."))
     if at is None and not values_only:
@@ -125,7 +147,7 @@ def preview_release(
 
     content, live = version.edition, live_version(flow, label)
     blocking = errors(found.problems)
-    goes_back = at is not None and version.moves.filter(label=label).exists()
+    goes_back = at is not None and _has_been_live(version, label)
     if goes_back and blocking and (manifest := bot.manifest_for(label)):
         # An emergency rollback must not be stuck behind a rule that is newer than the version.
         blocking = stage_problems(content.flow(), manifest)
@@ -133,6 +155,8 @@ def preview_release(
         warnings = [*_during_deploy(content, bot, label), *_withdrawn_values(live, content)]
         found = replace(found, problems=[*found.problems, *warnings])
     return Release(
+        actor=actor,
+        rollout=rollout_on(flow.pk, label),
         flow=flow,
         bot=bot,
         label=label,
@@ -143,6 +167,12 @@ def preview_release(
         blocking=blocking,
         goes_back=goes_back,
     )
+
+
+def _has_been_live(version: Version, label: str) -> bool:
+    """For this bot, since what another bot ran has passed none of this one's gates."""
+    moves, since = version.moves.filter(label=label), with_this_bot_since(version.flow)
+    return (moves.filter(created_at__gt=since) if since else moves).exists()
 
 
 def _with_present_values(live: Version) -> tuple[Version, list[FlowProblem]]:

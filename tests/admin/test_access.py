@@ -22,9 +22,11 @@ from flows_cms.models import ApiKey, Flow, Function, Message, Node, Subflow
 from flows_cms.models.accepted import warning_digest
 from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
+from flows_cms.publishing.requests import answer_request, ask_for_release
+from flows_cms.publishing.rollouts import roll_out, stop_rollout
 
 from .. import bots
-from ..drafts import DESIGNER, exported, report, rolled_back, saying, store
+from ..drafts import DESIGNER, PUBLISHER, exported, report, rolled_back, saying, store
 from .staff import Staff, everything_stored, url
 
 VIEW, WORDING, STRUCTURE = "view_flow", "edit_wording", "edit_structure"
@@ -58,6 +60,8 @@ def site(flow, settings):
         document = exported(each)
         document["nodes"]["spare"] = saying(words)["nodes"]["only"]
         store(document, each.slug, bot=each.bot)
+        roll_out(PUBLISHER, each.pk, "staging", 10, previewed=None)
+        ask_for_release(DESIGNER, each.pk, "production", previewed=None, note=words)
     report("production")
     ApiKey(name="phone", bot="shop").issue()
     staff("designer", "rita", "rivalbot")
@@ -92,6 +96,9 @@ def doors_of(flow):
         url("flow_rehearse", flow.pk): ({VIEW}, {VIEW}),
         url("flow_find", flow=flow.pk, q="caller"): ({VIEW}, {WORDING}),
         url("flow_import", flow=flow.pk): ({WORDING}, None),
+        url("flow_ask", flow.pk): ({WORDING}, {WORDING}),
+        url("flow_rollout", flow.pk, label="staging"): ({VIEW}, {STAGING}),
+        url("releaserequest_change", flow.requests.get().pk): ({VIEW}, {PRODUCTION}),
         url("flow_restore", flow.pk, at=1): ({WORDING}, {WORDING}),
         url("flow_accept", flow.pk, warning=warning_of(flow)): (accepts, accepts),
         url("node_change", node): ({VIEW}, {WORDING}),
@@ -123,7 +130,12 @@ def doors_of(flow):
 
 def other_doors():
     key = ApiKey.objects.get().pk
-    lists = ("flow_changelist", "node_changelist", "subflow_changelist")
+    lists = (
+        "flow_changelist",
+        "node_changelist",
+        "subflow_changelist",
+        "releaserequest_changelist",
+    )
     return {
         **{url(name): ({VIEW}, None) for name in lists},
         url("flow_changelist", q="r", status="changed"): ({VIEW}, None),
@@ -264,6 +276,10 @@ def operations(flow):
         ),
         ({STAGING}, lambda a: publishing.release(a, flow.pk, "staging", **unseen)),
         ({PRODUCTION}, lambda a: publishing.release(a, flow.pk, "production", **unseen)),
+        ({PRODUCTION}, lambda a: roll_out(a, flow.pk, "production", 5, **unseen)),
+        ({STAGING}, lambda a: stop_rollout(a, flow.pk, "staging", **unseen)),
+        ({WORDING}, lambda a: ask_for_release(a, flow.pk, "staging", **unseen)),
+        ({PRODUCTION}, lambda a: answer_request(a, flow.requests.get().pk, "sent_back", "No")),
         ({STAGING}, lambda a: publishing.withdraw(a, flow.pk, "staging", **unseen)),
         ({PRODUCTION}, lambda a: publishing.withdraw(a, flow.pk, "production", **unseen)),
         ({KEYS}, lambda a: keys.issue_key(a, ApiKey(name="new", bot=flow.bot))),

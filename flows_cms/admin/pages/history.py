@@ -72,15 +72,13 @@ def _title(row: Version | KeptDraft | KeptChange) -> str:
 class HistoryPage(FlowPage):
     def get(self, request: HttpRequest) -> HttpResponse:
         flow = self.flow
-        moves = flow.moves.select_related("version", "previous")
+        ends = ("version", "previous", "candidate")
+        moves = flow.moves.select_related(*ends).defer(
+            *(f"{e}__{c}" for e in ends for c in CONTENT)
+        )
         tabs: dict[str, tuple[str, Any]] = {
             "versions": (_("Versions"), flow.versions.without_content()),
-            "moves": (
-                _("Label moves"),
-                moves.defer(
-                    *(f"{end}__{name}" for end in ("version", "previous") for name in CONTENT)
-                ),
-            ),
+            "moves": (_("Label moves"), moves),
             "kept": (_("Kept drafts"), flow.kept_drafts.defer("body", "notes_json")),
         }
         tab = self.parameter("tab") if self.parameter("tab") in tabs else "versions"

@@ -11,9 +11,10 @@ from django.utils.translation import gettext_lazy
 
 from ... import publishing
 from ...core.problems import errors
-from ...models import PRODUCTION, Version
+from ...models import PRODUCTION, ReleaseRequest, Version
 from ...publishing import Release, Withdrawal
 from ...publishing.gates import holds_on
+from ...publishing.rollouts import roll_out
 from ..forms.fields import Text
 from ..forms.widgets import Prose
 from ..places import Places, shown_verdict
@@ -35,6 +36,16 @@ class ReleaseForm(forms.Form):
             "name."
         ),
     )
+    share = forms.IntegerField(
+        label=gettext_lazy("Percent of callers"),
+        required=False,
+        min_value=1,
+        max_value=100,
+        help_text=gettext_lazy(
+            "The others stay on the live version, and it halts itself if it has more trouble. "
+            "Leave it empty for all callers."
+        ),
+    )
 
 
 class LabelPage(FlowPage):
@@ -51,23 +62,28 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
 
     @cached_property
     def form(self) -> ReleaseForm:
-        return ReleaseForm(self.request.POST or None)
+        return ReleaseForm(self.request.POST or None, initial={"share": self.parameter("percent")})
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """What is to be released, as the operations take it."""
+        return {"at": self.parameter("at") or None}
 
     def preview(self) -> Release:
-        at = self.parameter("at") or None
-        return publishing.preview_release(self.actor, self.flow_id, self.label, at=at)
+        return publishing.preview_release(self.actor, self.flow_id, self.label, **self.content)
 
     def confirm(self, previewed: str) -> HttpResponse | None:
         if not self.form.is_valid():
             return None
-        published = publishing.release(
-            self.actor,
-            self.flow_id,
-            self.label,
-            at=self.parameter("at") or None,
-            previewed=previewed,
-            **self.form.cleaned_data,
-        )
+        chosen: dict[str, Any] = self.content | self.form.cleaned_data | {"previewed": previewed}
+        if (share := chosen.pop("share") or 100) < 100:
+            published = roll_out(self.actor, self.flow_id, self.label, share, **chosen)
+            message = _("Version %(number)d goes to %(share)d%% of callers.")
+            messages.success(
+                self.request, message % {"number": published.version.number, "share": share}
+            )
+            return self.redirect("flow_rollout", self.flow_id, label=self.label)
+        published = publishing.release(self.actor, self.flow_id, self.label, **chosen)
         if not published.moved:
             self._overtaken_by(published.version)
             return None
@@ -104,6 +120,16 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
             "borrows_report": report is not None and report.label != self.label,
             "has_errors": bool(errors(preview.verdict.problems)),
             "holds": holds,
+            "lacks_approval": any(hold.code == "needs_approval" for hold in holds),
+            "requests": preview.flow.requests.filter(
+                label=self.label,
+                version__digest=preview.version.digest,
+                state__in=ReleaseRequest.OPEN,
+            ),
+            "is_behind": not (preview.is_new or preview.goes_back)
+            and preview.live
+            and preview.live.number > preview.version.number,
+            "may_share": preview.live and preview.differs and not preview.goes_back,
             "shut": shut,
             "may_override": shut and overridable and preview.moves,
             **shown_verdict(preview.verdict, places),
@@ -116,6 +142,10 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
             return _("Publish to %(label)s") % names
         if release.goes_back and release.live and release.version.number < release.live.number:
             return _("Roll %(label)s back to version %(number)d") % names
+        if not release.differs and release.rollout:
+            return _("Keep all of %(label)s on version %(number)d") % names
+        if not release.version.moves.exists():
+            return _("Publish version %(number)d to %(label)s") % names
         return _("Promote version %(number)d to %(label)s") % names
 
 

@@ -6,6 +6,8 @@ from django.core.management.base import CommandError, CommandParser
 from ...core.problems import ProblemsError
 from ...models import PRODUCTION, Flow
 from ...publishing import GroupRefused, Targets, previous_versions, release_group
+from ...publishing.gates import Held
+from ...publishing.rollouts import roll_out, stop_rollout
 from ..base import ACTOR, FlowCommand, problem_line
 
 
@@ -26,12 +28,16 @@ class Command(FlowCommand):
         what("--values-only", action="store_true", help="the live wording with today's values")
         what("--rollback", action="store_true", help="what each had before the label last moved")
         add("-m", "--note", default="", help="why, for the history")
+        add("--share", type=int, metavar="PERCENT", help="only to these callers; 0 stops that")
         add("--strict", action="store_true", help="refuse on warnings too")
         add("--override", default="", metavar="REASON", help="roll back past the checks")
 
     def handle(self, *args: Any, label: str, **options: Any) -> None:
         targets = self._targets(label, options)
         chosen = {name: options[name] for name in ("values_only", "note", "strict", "override")}
+        if options["share"] not in (None, 100):
+            self._roll_out(targets, label, options["share"], chosen)
+            return
         try:
             results = release_group(ACTOR, targets, label, previewed=None, **chosen)
         except GroupRefused as error:
@@ -43,6 +49,25 @@ class Command(FlowCommand):
             self.stdout.write(f"{slug}: version {number} {state} live on {label}.")
         if options["note"] and not any(published.moved for published in results):
             self.remark("Nothing moved, so the note was not recorded.")
+
+    def _roll_out(self, targets: Targets, label: str, share: int, chosen: dict[str, Any]) -> None:
+        if len(targets) != 1:
+            raise CommandError("A rollout is of one flow. Name only that one.")
+        ((flow_id, at),) = targets.items()
+        slug = Flow.objects.get(pk=flow_id).slug
+        if share == 0:
+            was = stop_rollout(ACTOR, flow_id, label, previewed=None, note=chosen["note"])
+            self.stdout.write(f"{slug}: all of {label} is on version {was.version.number} again.")
+            return
+        try:
+            published = roll_out(ACTOR, flow_id, label, share, at=at, previewed=None, **chosen)
+        except (ProblemsError, Held) as error:
+            lines = _lines(GroupRefused({slug: error}))
+            raise CommandError("\n".join(["Nothing was published.", *lines])) from error
+        self.remark_on(slug, published.warnings, published.unchecked)
+        state = "is now" if published.moved else "was already"
+        number = published.version.number
+        self.stdout.write(f"{slug}: version {number} {state} given to {share}% of {label}.")
 
     def _targets(self, label: str, options: dict[str, Any]) -> Targets:
         if bool(options["slugs"]) == options["all"] or options["all"] != bool(options["bot"]):
