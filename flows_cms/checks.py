@@ -1,6 +1,7 @@
 """System checks for mistakes in the handler registry."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 from django.apps import apps
@@ -18,7 +19,7 @@ from .models.primary import primary
 def check_bots(**kwargs: Any) -> list[CheckMessage]:
     messages = [*_installed_apps(), *_database(), *_shape()]
     if not messages:
-        messages += _imports()
+        messages += [*_imports(), *_llm_library()]
         for name, manifest in registry.manifests().items():
             messages += _handlers(name, manifest)
     return messages
@@ -57,6 +58,15 @@ def _imports() -> Iterator[CheckMessage]:
                 hint="Keep one of the two.",
                 id="flows_cms.E004",
             )
+
+
+def _llm_library() -> Iterator[CheckMessage]:
+    if read_settings().llms and find_spec("openai") is None:
+        yield Warning(
+            "FLOWS_CMS has LLMS, but openai is not installed, so no scenario can pass.",
+            hint="pip install 'django-flows-cms[llm]'",
+            id="flows_cms.W002",
+        )
 
 
 def _handlers(bot: str, manifest: Manifest) -> Iterator[CheckMessage]:

@@ -5,9 +5,18 @@ from collections.abc import Collection
 from typing import Annotated, Any
 
 from django.conf import settings
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    SecretStr,
+    StringConstraints,
+)
 
 BOT_NAME_LENGTH = 100
+OPENAI_URL = "https://api.openai.com/v1"
 BotName = Annotated[str, StringConstraints(pattern=r"^[-a-zA-Z0-9_]+$", max_length=BOT_NAME_LENGTH)]
 
 
@@ -51,14 +60,31 @@ def _signing_secret(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _header_value(key: SecretStr) -> SecretStr:
+    if not re.fullmatch("[!-~]*", key.get_secret_value()):
+        raise ValueError("give the key with no spaces or line breaks")
+    return key
+
+
 class Receiver(Section):
     url: Annotated[SecretStr, AfterValidator(_web_address)]
     secret: Annotated[SecretStr, AfterValidator(_signing_secret)] | None = None
 
 
+class LLMSettings(Section):
+    model: str = Field(min_length=1)
+    base_url: Annotated[SecretStr, AfterValidator(_web_address)] = SecretStr(OPENAI_URL)
+    api_key: Annotated[SecretStr, AfterValidator(_header_value)] = SecretStr("")
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    timeout: float = Field(default=30, gt=0, le=600)
+    parallel: int = Field(default=10, ge=1, le=100)
+
+
 class Settings(Section):
     bots: dict[BotName, BotSettings] = Field(default_factory=dict)
     webhooks: list[Receiver] = Field(default_factory=list)
+    llms: dict[BotName, LLMSettings] = Field(default_factory=dict)
+    llm_threads: int = Field(default=2, ge=1)
     site_url: str = ""
     approval: list[BotName] = Field(default_factory=list)
     keep_calls_days: int = Field(default=30, ge=1, le=3650)

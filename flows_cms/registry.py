@@ -11,12 +11,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from .conf import BotName, read_settings
 from .core.inspection import Declarations, build_manifest
+from .core.inspection.schemas import with_tool_schemas
 from .core.manifest import Manifest
 from .core.problems import FlowError
 
 logger = logging.getLogger(__name__)
 
 _registered: dict[str, Manifest] = {}
+_handlers: dict[str, object] = {}
 
 
 def register(name: str, handlers: object, **declarations: Unpack[Declarations]) -> None:
@@ -26,6 +28,8 @@ def register(name: str, handlers: object, **declarations: Unpack[Declarations]) 
     except ValidationError:
         raise FlowError(f"{name!r} cannot name a bot. Use letters, digits, - and _.") from None
     _registered[name] = build_manifest(handlers, **declarations)
+    _handlers[name] = handlers
+    with_schemas.cache_clear()
 
 
 def registered() -> Mapping[str, Manifest]:
@@ -57,7 +61,15 @@ def manifests() -> dict[str, Manifest]:
     return usable | _registered
 
 
+@cache
+def with_schemas(name: str) -> Manifest:
+    """A usable bot's manifest for an LLM. Only this imports Pipecat, if that is installed."""
+    handlers = _handlers[name] if name in _registered else read_settings().bots[name].handlers
+    return with_tool_schemas(manifests()[name], handlers)
+
+
 @receiver(setting_changed)
 def _forget_settings(*, setting: str, **kwargs: Any) -> None:
     if setting == "FLOWS_CMS":
         configured.cache_clear()
+        with_schemas.cache_clear()

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from . import bots
+from .llm import parrot, scripted_llm
 from .receiver import receiver  # noqa: F401
 
 ORDERS = Path(__file__).with_name("orders.yaml")
@@ -36,3 +37,11 @@ def flow(db, shop):
     reading = read_file(ORDERS)
     file = FlowFile(config=reading.config, notes=reading.notes, slug="orders", bot=shop)
     return import_flow(Actor.trusted(""), file, previewed=None).flow
+
+
+@pytest.fixture
+def llm(settings, shop):
+    """A scripted LLM for every bot. Set its ``reply`` to change what it answers."""
+    with scripted_llm(parrot) as server:
+        settings.FLOWS_CMS = settings.FLOWS_CMS | {"LLMS": {"default": server.settings}}
+        yield server

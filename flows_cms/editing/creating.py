@@ -20,6 +20,7 @@ from ..models import Flow, Node
 from ..models.primary import atomic
 from ..models.serializer import Draft, DraftRows
 from ..operations import locked
+from ..scenarios.saving import scenarios_of, write_scenarios
 from .plans import Plan, carry_out
 from .rows import unwatched, write_rows
 
@@ -32,12 +33,13 @@ def create_flow(actor: Actor, flow: Flow) -> None:
 
 
 def duplicate_flow(actor: Actor, flow_id: int, slug: str) -> Flow:
-    """A new flow with the same draft, and no versions. Raises ``ValidationError``."""
+    """A new flow with the same draft and scenarios, and no versions. Raises ``ValidationError``."""
     with locked(pk=flow_id):
         flow = actor.flow(flow_id, Right.STRUCTURE)
         copy = Flow(slug=slug, bot=flow.bot)
         copy.clean_fields(["bot"])
         add_flow(actor, copy, flow.snapshot(flow.draft()))
+        write_scenarios(actor, copy.pk, scenarios_of(flow))
     return copy
 
 

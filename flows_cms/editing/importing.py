@@ -1,5 +1,6 @@
 """Bringing a flow that was read from a file into the database."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from ..core.changes.snapshot import Snapshot, noted
 from ..core.format.parts import FlowDraft, Notes
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import FlawedFlowError
+from ..core.rehearsal.scenario import Scenario
 from ..core.validation.references import reference_problems
 from ..core.validation.structure import structure_problems
 from ..drafts.review import no_manifest
@@ -22,6 +24,7 @@ from ..models import Flow, load_bots
 from ..models.bots import near_twin_fault
 from ..models.serializer import Draft, DraftRows
 from ..operations import confirm, locked, seal
+from ..scenarios.saving import ScenarioChanges, scenarios_of, write_scenarios
 from .creating import add_flow, slug_taken
 from .plans import Plan, carry_out, plan_within_rights
 
@@ -34,6 +37,8 @@ class FlowFile:
     notes: Notes
     slug: str
     bot: str | None = None
+    scenarios: Sequence[Scenario] | None = None
+    """None leaves the flow's own as they are."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +47,8 @@ class Import:
     creates: bool
     missing: list[FlowProblem]
     """Stage two's problems."""
+
+    scenarios: ScenarioChanges
 
     @property
     def flow(self) -> Flow:
@@ -53,7 +60,8 @@ class Import:
 
     @property
     def token(self) -> str:
-        return seal(self.creates, self.plan.token, [problem.message for problem in self.missing])
+        missing = [problem.message for problem in self.missing]
+        return seal(self.creates, self.plan.token, missing, self.scenarios.token)
 
 
 def slug_for(file_name: str) -> str:
@@ -81,7 +89,10 @@ def preview_import(actor: Actor, file: FlowFile) -> Import:
         plan = _replacing(actor, flow, content)
     manifest = load_bots([bot])[bot].draft_manifest
     missing = reference_problems(plan.after.flow, manifest) if manifest else [no_manifest(bot)]
-    return Import(plan=plan, creates=flow is None, missing=missing)
+    scenarios = ScenarioChanges((), ())
+    if file.scenarios is not None:
+        scenarios = ScenarioChanges(scenarios_of(flow) if flow else (), file.scenarios)
+    return Import(plan=plan, creates=flow is None, missing=missing, scenarios=scenarios)
 
 
 def refusal_problems(
@@ -120,7 +131,7 @@ def import_flow(
                 "There is already a flow called '%s'. Replace its draft, or use another slug."
             )
             raise FlowError(message % file.slug)
-        if found.creates or found.changes:
+        if found.creates or found.changes or found.scenarios:
             confirm(found, previewed)
         if found.missing and not allow_missing:
             raise ProblemsError(found.missing)
@@ -128,6 +139,8 @@ def import_flow(
             add_flow(actor, found.flow, found.plan.after)
         else:
             carry_out(actor, found.plan, _("Before an import"))
+        if file.scenarios is not None:
+            write_scenarios(actor, found.flow.pk, file.scenarios)
     return found
 
 

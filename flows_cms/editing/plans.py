@@ -22,6 +22,7 @@ from ..models.loading import FLOWS_PER_BATCH
 from ..models.primary import primary
 from ..models.serializer import Draft
 from ..operations import seal
+from ..scenarios.following import follow_renames
 from .inserting import BATCH, insert
 from .rows import rename_rows, unwatched, write_rows
 
@@ -136,6 +137,8 @@ def all_recorded(actor: Actor, plans: Sequence[Plan], reason: str, step: UUID) -
     kept = [KeptDraft(flow=p.flow, reason=reason, author=actor.name, step=step) for p in plans]
     _keep(plans, KeptDraft.objects.bulk_create(kept, BATCH))
     yield
+    for plan in plans:
+        follow_renames(plan.flow, plan.before, plan.changes)
     for start in range(0, len(plans), FLOWS_PER_BATCH):
         batch = plans[start : start + FLOWS_PER_BATCH]
         written = {(p.flow.pk, *c.key) for p in batch for c in p.changes if c.key and c.new}

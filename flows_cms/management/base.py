@@ -1,7 +1,7 @@
 """What the commands share."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import TextIOWrapper
 from typing import Any
 
@@ -15,6 +15,8 @@ from ..core.changes.values import CellChange
 from ..core.problems import FlowError, FlowProblem, did_you_mean
 from ..core.terminal import printable
 from ..models import Flow
+from ..scenarios.running import run
+from ..scenarios.trials import Trial
 
 ACTOR = Actor.trusted("command line")
 LAYOUT = "\n\t"
@@ -74,6 +76,12 @@ class FlowCommand(BaseCommand):
             return flow
         slugs = list(Flow.objects.values_list("slug", flat=True))
         raise CommandError(f"There is no flow called '{slug}'.{did_you_mean(slug, slugs)}")
+
+    def run_scenarios(self, trials: Sequence[Trial], *, afresh: int = 0) -> None:
+        for done, total, finished in run(trials, afresh=afresh):
+            if finished:
+                name = f"{finished.slug}: {finished.scenario.name}"
+                self.stderr.write(f"[{done}/{total}] {name}: {finished.verdict}", str)
 
     def remark(self, text: str) -> None:
         self.stderr.write(text, self.style.WARNING)

@@ -1,5 +1,7 @@
 """Every write to a version or a label."""
 
+from functools import partial
+
 from ..access import Actor
 from ..models import PRODUCTION, Flow, Version
 from .groups import (
@@ -12,6 +14,7 @@ from .groups import (
 )
 from .moving import Published, Withdrawal, preview_withdrawal, release, withdraw
 from .planning import Release, preview_release
+from .testing import with_scenarios_run
 
 __all__ = [
     "GroupRefused",
@@ -28,6 +31,7 @@ __all__ = [
     "release",
     "release_group",
     "unpublish",
+    "with_scenarios_run",
     "withdraw",
 ]
 
@@ -43,9 +47,10 @@ def publish(
     strict: bool = False,
     override: str = "",
 ) -> Published:
-    """``release()`` for a site's own code, which has every right and sees no preview."""
+    """``release()`` for a site's own code, with every right. It runs outstanding scenarios."""
     actor = Actor.trusted(author)
-    return release(
+    operation = partial(
+        release,
         actor,
         flow.pk,
         label,
@@ -56,6 +61,7 @@ def publish(
         override=override,
         previewed=None,
     )
+    return with_scenarios_run(operation)
 
 
 def unpublish(flow: Flow, label: str = PRODUCTION, *, author: str = "") -> Version:

@@ -23,6 +23,7 @@ from ..models import PRODUCTION, Bot, Flow, Label, ReplacedReport, Version, load
 from ..models.bots import DEPLOY_TIME
 from ..models.fields import validate_label
 from ..operations import seal
+from ..scenarios.trials import Testbed, Trial
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +95,16 @@ class Release:
     @cached_property
     def value_changes(self) -> ValueChanges:
         return value_changes(self.flow.bot, self.baseline, self.version)
+
+    @cached_property
+    def testbed(self) -> Testbed:
+        written = None if self.draft else self.version.wording_time
+        return Testbed(self.flow, self.edition, self.label, written)
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """The flow's scenarios, as they stand on this content."""
+        return self.testbed.trials()
 
     @property
     def token(self) -> str:

@@ -13,6 +13,8 @@ from ...access import Actor, Right
 from ...core.format.parts import FlowDraft, Notes
 from ...core.problems import FlowError, ProblemsError
 from ...core.reading import MAX_BYTES, Reading, read_text, read_upload
+from ...core.reading.scenarios import read_scenarios_among
+from ...core.rehearsal.scenario import Scenario
 from ...models import Flow
 from ..base import as_id
 from ..forms.fields import like
@@ -56,17 +58,18 @@ class ImportForm(forms.Form):
         bots = [(name, name) for name in actor.bots(Right.STRUCTURE)]
         self.fields["bot"].choices = [("", _("(the flow's own, or the only one)")), *bots]  # type: ignore[attr-defined]
 
-    def read(self) -> Reading:
+    def read(self) -> tuple[Reading, list[Scenario] | None]:
         files, text = self.cleaned_data["upload"], self.cleaned_data["text"] or ""
         if bool(files) == bool(text.strip()):
             raise FlowError(_("Either choose a file or paste text."))
         if not files:
-            return read_text(text)
+            return read_text(text), None
         if len({file.name for file in files}) < len(files):
             raise FlowError(_("Two of the files have the same name. Send them as a zip."))
         if sum(file.size for file in files) > MAX_BYTES:
             raise FlowError(_("The upload is larger than %d MB.") % (MAX_BYTES // 1_000_000))
-        return read_upload({file.name: file.read() for file in files})
+        uploaded = {file.name: file.read() for file in files}
+        return read_upload(uploaded), read_scenarios_among(uploaded)
 
 
 class ImportPage(ConfirmPage[editing.Import]):
@@ -86,11 +89,14 @@ class ImportPage(ConfirmPage[editing.Import]):
     def post(self, request: HttpRequest) -> HttpResponse:
         if token := LargeText().value_from_datadict(request.POST, request.FILES, "pending"):
             try:
-                document, notes, slug, bot = signing.loads(token, salt=SALT)
-            except signing.BadSignature:
+                document, notes, slug, bot, listed = signing.loads(token, salt=SALT)
+            except (signing.BadSignature, ValueError):
                 raise FlowError(_("This preview has expired. Choose the file again.")) from None
             config, notes = FlowDraft.model_validate(document), Notes.from_json(notes)
-            self.file = editing.FlowFile(config=config, notes=notes, slug=slug, bot=bot)
+            scenarios = listed and [*map(Scenario.model_validate, listed)]
+            self.file = editing.FlowFile(
+                config=config, notes=notes, slug=slug, bot=bot, scenarios=scenarios
+            )
             return super().post(request)
         form = ImportForm(request.POST, request.FILES, actor=self.actor)
         if form.is_valid():
@@ -109,12 +115,15 @@ class ImportPage(ConfirmPage[editing.Import]):
         return self.render("import", title=_("Import a flow"), form=form)
 
     def _read(self, form: ImportForm) -> HttpResponse:
-        self.reading = reading = form.read()
+        reading, scenarios = form.read()
+        self.reading = reading
         if not (slug := form.cleaned_data["slug"] or editing.slug_for(reading.name)):
             form.add_error("slug", _("Pasted text has no file name, so give the flow a slug."))
             return self._ask(form)
         bot = form.cleaned_data["bot"]
-        self.file = editing.FlowFile(config=reading.config, notes=reading.notes, slug=slug, bot=bot)
+        self.file = editing.FlowFile(
+            config=reading.config, notes=reading.notes, slug=slug, bot=bot, scenarios=scenarios
+        )
         self.starts_again = True
         return self.show()
 
@@ -127,7 +136,8 @@ class ImportPage(ConfirmPage[editing.Import]):
         others = [problem for problem in preview.plan.verdict.problems if problem not in known]
         # The lines are the file's, which a writer's import may follow only in part.
         locate = reading.locate if reading and not preview.plan.left_out else lambda path: ""
-        pending = [file.config.document(), file.notes.as_json(), file.slug, file.bot]
+        scenarios = None if file.scenarios is None else [each.data() for each in file.scenarios]
+        pending = [file.config.document(), file.notes.as_json(), file.slug, file.bot, scenarios]
         return {
             "title": _("Preview of the import"),
             "imported": preview,
@@ -146,7 +156,7 @@ class ImportPage(ConfirmPage[editing.Import]):
         imported = editing.import_flow(
             self.actor, self.file, previewed=previewed, replace=True, allow_missing=anyway
         )
-        if imported.changes:
+        if imported.changes or imported.scenarios:
             self.admin.log_change(self.request, imported.flow, str(_("Imported a file.")))
             message = _("Imported as a draft. Callers get it once you publish.")
             messages.success(self.request, message)

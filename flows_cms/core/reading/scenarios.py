@@ -1,5 +1,6 @@
 """Reads ``SLUG.scenarios.yaml``, as strictly as a flow's own file."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,7 +12,7 @@ from .limits import MAX_BYTES, too_large
 from .messages import ProblemLog, ReadError, refusal
 from .reader import parse_tree
 from .tree import UNREAD, SourceMap
-from .uploads import SCENARIOS_SUFFIX
+from .uploads import SCENARIOS_SUFFIX, open_upload
 
 
 def scenarios_path(flow_file: Path) -> Path:
@@ -28,6 +29,13 @@ def read_scenarios_beside(flow_file: Path) -> list[Scenario] | None:
     except UnreadableFileError as error:
         raise refusal("unreadable", (str(path), 0), str(error)) from None
     return read_scenarios(path.name, content)
+
+
+def read_scenarios_among(uploaded: Mapping[str, bytes]) -> list[Scenario] | None:
+    """Those that lie beside the flow in an upload. None if there are none."""
+    files, flow = open_upload(uploaded)
+    name = scenarios_path(Path(flow)).as_posix()
+    return read_scenarios(name, files.read(name)) if name in files.contents else None
 
 
 def read_scenarios(file: str, content: bytes) -> list[Scenario]:

@@ -1,12 +1,13 @@
 """Keeps scenarios in step with a flow whose nodes and functions are renamed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from ..changes.diff import Change
 from ..changes.renaming import Renames
+from ..changes.snapshot import Snapshot
 from ..format.parts import NodeKey
 from ..graph.links import FlowGraph, RuntimeNode
 from ..problems import FlowError
@@ -18,7 +19,7 @@ FunctionRenames = Mapping[NodeKey | None, Mapping[str, str]]
 """Old names to new ones, under the former key of their node, or None for global functions."""
 
 
-def function_renames(changes: Iterable[Change]) -> FunctionRenames:
+def _function_renames(changes: Iterable[Change]) -> FunctionRenames:
     """A function counts as renamed if its name is gone and a new one stands in its place."""
     found = {}
     for change in changes:
@@ -47,7 +48,14 @@ class Renaming:
 
     graph: FlowGraph
     nodes: Renames
-    functions: FunctionRenames = field(default_factory=dict)
+    functions: FunctionRenames
+
+    @classmethod
+    def made_by(cls, changes: Sequence[Change], before: Snapshot) -> Self | None:
+        """None if the changes rename nothing."""
+        nodes = {c.former_key: c.key for c in changes if c.former_key and c.key}
+        functions = _function_renames(changes)
+        return cls(FlowGraph(before.flow), nodes, functions) if nodes or functions else None
 
     def of(self, scenario: Scenario) -> Scenario:
         at = self._find(scenario.start) if scenario.start else self.graph.enter(self.graph.start)

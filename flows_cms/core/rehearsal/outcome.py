@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from ..format.parts import NodeKey
+from ..i18n import gettext as _
 from .conversation import Conversation, ConversationEventKind
 
 
@@ -52,3 +53,18 @@ class ScenarioFailure(BaseModel):
     def at(cls, turn: int, call: Conversation | None, happened: str, expected: str = "") -> Self:
         node = call.current.key if call else None
         return cls(turn=turn, happened=happened, expected=expected, node=node)
+
+    def __str__(self) -> str:
+        names = {"turn": self.turn, "expected": self.expected, "happened": self.happened}
+        if self.expected:
+            return _("Turn %(turn)d. Expected: %(expected)s Instead: %(happened)s") % names
+        return _("Turn %(turn)d. %(happened)s") % names
+
+
+class ScenarioResult(BaseModel):
+    """Of one run or of several. The rest is about the first that failed, or else the first."""
+
+    runs: int = 1
+    passes: int
+    failure: ScenarioFailure | None
+    turns: list[PlayedTurn]

@@ -151,7 +151,8 @@ class Play:
             if call.ended:
                 message = _("The LLM called '%s' while the bot was hanging up.")
                 raise FlowError(message % each.name)
-            if stand_in is None and not function.transition_only and self._pauses:
+            is_new = made.count(each.name) >= len(turn.tools.get(each.name, ()))
+            if self._pauses and is_new and not function.transition_only:
                 self.awaited = each
                 raise _Paused
             made.append(each.name)

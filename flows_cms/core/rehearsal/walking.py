@@ -4,7 +4,7 @@ A turn that lists no calls leaves the route open. So the walk keeps a few conver
 each node that the LLM could have reached, and fails only when none of them can go on.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from ..format.parts import ContextStrategy, FlowDraft
 from ..graph.links import FlowGraph, Link
 from ..i18n import gettext as _
 from ..problems import FlowError
-from .conversation import Conversation, FunctionUse
+from .conversation import Conversation, ConversationEvent, FunctionUse
 from .outcome import ScenarioFailure
 from .scenario import MAX_CALLS_IN_TURN, Scenario, StandIn, Turn
 from .starting import find_node, is_called
@@ -25,6 +25,8 @@ class Walk(NamedTuple):
     failure: ScenarioFailure | None
     links: list[Link]
     """Those that were taken, by the shortest route where that was left open."""
+
+    events: Sequence[ConversationEvent] = ()
 
 
 def begin(flow: FlowDraft, samples: Mapping[str, Any], scenario: Scenario) -> Conversation:
@@ -55,7 +57,7 @@ def walk(flow: FlowDraft, samples: Mapping[str, Any], scenario: Scenario) -> Wal
             # Where the route is open, a way that broke says more than one that led elsewhere.
             return Walk(min(failures, key=lambda failure: bool(failure.expected)), routes[0].links)
         routes = list(reached.values())
-    return Walk(None, routes[0].links)
+    return Walk(None, routes[0].links, routes[0].events)
 
 
 def expected_node(name: str) -> str:

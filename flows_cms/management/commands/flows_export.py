@@ -8,11 +8,15 @@ from django.core.management.base import CommandError, CommandParser
 from ...core.disk import write_files
 from ...core.format.values import VALUES_FILE, ValueSet
 from ...core.reading.folders import values_files
+from ...core.reading.scenarios import scenarios_path
 from ...core.writing import values_to_yaml
 from ...drafts.exporting import FORMATS, export
 from ...drafts.sources import find_version
 from ...models import Flow, values_of
+from ...scenarios.exporting import export_for_eval, export_scenarios
 from ..base import FlowCommand
+
+EVAL = "pipecat-eval"
 
 
 class Command(FlowCommand):
@@ -25,7 +29,11 @@ class Command(FlowCommand):
         add("--bot", help="with --all: only this bot's flows")
         add("--at", metavar="LABEL_OR_NUMBER", help="a version in place of the draft")
         add("--variant", metavar="NAME", help="fill in its values, or with 'default' the defaults")
-        add("--format", choices=FORMATS, help="default: json if PATH ends in .json, else yaml")
+        add(
+            "--format",
+            choices=[*FORMATS, EVAL],
+            help=f"default: json if PATH ends in .json, else yaml; {EVAL} writes the scenarios",
+        )
         add("-o", "--output", metavar="PATH", help="default: standard output")
 
     def handle(self, *args: Any, slug: str | None, at: str | None, **options: Any) -> None:
@@ -41,19 +49,35 @@ class Command(FlowCommand):
             raise CommandError("--all writes one file for each flow. Name their folder with -o.")
         else:
             flows = self._all(options["bot"], at)
-        texts = {
-            flow.slug: export(flow, at=at, format=format, variant=options["variant"])
-            for flow in flows
-        }
+        if format == EVAL and options["all"]:
+            flows = [flow for flow in flows if flow.scenarios.exists()]
+        texts = {flow: self._text(flow, at, format, options["variant"]) for flow in flows}
         if output is None:
-            self.write_file_to_stdout(texts[flows[0].slug])
-        elif options["all"] or str(options["output"]).endswith(("/", os.sep)) or output.is_dir():
-            files = {_file_in(output, name, format): text for name, text in texts.items()}
-            if options["all"] and options["variant"] is None:
-                files |= self._values(output, flows, at, files)
-            write_files(files, make_folders=True)
-        else:
-            write_files({output: texts[flows[0].slug]}, make_folders=False)
+            self.write_file_to_stdout(texts[flows[0]])
+            return
+        is_folder = str(options["output"]).endswith(("/", os.sep)) or output.is_dir()
+        into_folder = options["all"] or is_folder
+        suffix = "eval.yaml" if format == EVAL else format
+        files = {}
+        for flow, text in texts.items():
+            path = _file_in(output, flow.slug, suffix) if into_folder else output
+            files[path] = text
+            is_flow_file = format != EVAL and (path.is_file() or not path.exists())
+            beside = scenarios_path(path)
+            # A file that an earlier export left would bring deleted scenarios back.
+            if is_flow_file and path.suffix and (flow.scenarios.exists() or beside.exists()):
+                files[beside] = export_scenarios(flow, at)
+        if options["all"] and options["variant"] is None and format != EVAL:
+            files |= self._values(output, flows, at, files)
+        write_files(files, make_folders=into_folder)
+
+    def _text(self, flow: Flow, at: str | None, format: str, variant: str | None) -> str:
+        if format != EVAL:
+            return export(flow, at=at, format=format, variant=variant)
+        text, left_out = export_for_eval(flow, at)
+        for line in left_out:
+            self.remark(f"{flow}: {line}")
+        return text
 
     def _all(self, bot: str | None, at: str | None) -> list[Flow]:
         flows = Flow.objects.filter(bot=bot) if bot else Flow.objects.all()
@@ -86,8 +110,8 @@ class Command(FlowCommand):
         return versions[-1].edition.values
 
 
-def _file_in(folder: Path, slug: str, format: str) -> Path:
+def _file_in(folder: Path, slug: str, suffix: str) -> Path:
     if slug.lower() == "flow":
         # An import names a flow.yaml after its folder.
         folder /= slug
-    return folder / f"{slug}.{format}"
+    return folder / f"{slug}.{suffix}"

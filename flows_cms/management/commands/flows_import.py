@@ -8,11 +8,15 @@ from ... import editing, publishing
 from ...core.problems import FlowError, FlowProblem, ProblemsError
 from ...core.reading import Reading, flow_files, read_file
 from ...core.reading.folders import values_files
+from ...core.reading.scenarios import read_scenarios_beside
 from ...core.reading.values import read_values_file
+from ...core.rehearsal.scenario import Scenario
 from ...drafts.upkeep import catch_up
 from ...models import PRODUCTION, Flow, values_of
 from ...models.primary import atomic
 from ...operations import locked
+from ...publishing import GroupRefused
+from ...publishing.gates import Held
 from ...values.importing import bot_of_values, import_values
 from ..base import ACTOR, FlowCommand, change_lines, problem_line
 
@@ -37,13 +41,18 @@ class Command(FlowCommand):
             raise CommandError("--slug names one flow, but there are several files.")
         self.failures: list[str] = []
         self.several_folders = len({path.parent for path in paths}) > 1
+        self.scenarios: dict[Path, list[Scenario] | None] = {}
         readings = self._read(paths, options)
-        with atomic(rollback=options["dry_run"]), locked(slug__in=list(readings)):
-            done = [self._values(path, readings, options) for path in _values_at(files)]
-            done += [self._import(slug, *readings[slug], options) for slug in sorted(readings)]
-            self._progress("")
-            if self.failures:
-                raise CommandError("\n".join(["Nothing was imported.", *self.failures]))
+        try:
+            done = publishing.with_scenarios_run(
+                lambda: self._import_all(files, readings, options), self.run_scenarios
+            )
+        except GroupRefused as error:
+            lines = (f"{readings[slug][0]}: {held}" for slug, held in error.refusals.items())
+            raise CommandError("\n".join(["Nothing was imported.", *lines])) from error
+        finally:
+            for remark in self.remarks:
+                self.remark(remark)
         for line in done:
             self.stdout.write(line)
         if options["dry_run"]:
@@ -51,12 +60,28 @@ class Command(FlowCommand):
         elif len(readings) > 1:
             catch_up(Flow.objects.filter(slug__in=list(readings)))
 
+    def _import_all(
+        self, files: list[Path], readings: dict[str, tuple[Path, Reading]], options: dict[str, Any]
+    ) -> list[str]:
+        self.remarks: list[str] = []
+        self.held: dict[str, Held] = {}
+        with atomic(rollback=options["dry_run"]), locked(slug__in=list(readings)):
+            done = [self._values(path, readings, options) for path in _values_at(files)]
+            done += [self._import(slug, *readings[slug], options) for slug in sorted(readings)]
+            self._progress("")
+            if self.failures:
+                raise CommandError("\n".join(["Nothing was imported.", *self.failures]))
+            if self.held:
+                raise GroupRefused(self.held)
+        return done
+
     def _read(self, paths: list[Path], options: dict[str, Any]) -> dict[str, tuple[Path, Reading]]:
         readings: dict[str, tuple[Path, Reading]] = {}
         for number, path in enumerate(paths, 1):
             self._progress(f"Reading {path} ({number} of {len(paths)})")
             try:
                 reading = read_file(path, root=options["include_root"])
+                self.scenarios[path] = read_scenarios_beside(path)
             except ProblemsError as error:
                 problems = error.problems
                 if not options["allow_missing_handlers"]:
@@ -73,7 +98,11 @@ class Command(FlowCommand):
     def _import(self, slug: str, path: Path, reading: Reading, options: dict[str, Any]) -> str:
         self._progress(f"Saving {slug} ({len(reading.config.nodes):,} nodes)")
         file = editing.FlowFile(
-            config=reading.config, notes=reading.notes, slug=slug, bot=options["bot"]
+            config=reading.config,
+            notes=reading.notes,
+            slug=slug,
+            bot=options["bot"],
+            scenarios=self.scenarios[path],
         )
         try:
             imported = editing.import_flow(
@@ -87,6 +116,8 @@ class Command(FlowCommand):
                 "created" if imported.creates else "replaced" if imported.changes else "unchanged"
             )
             line = f"{slug}: draft {verb}"
+            if imported.scenarios:
+                line += f", with {len(imported.scenarios.after)} scenarios"
             if (label := options["publish"]) is None:
                 problems, unchecked = (
                     imported.plan.verdict.problems,
@@ -100,15 +131,18 @@ class Command(FlowCommand):
         except ProblemsError as error:
             self.failures += (self._line(path, reading, problem) for problem in error.problems)
             return ""
+        except Held as held:
+            if options["dry_run"] and all(hold.awaits_a_run for hold in held.holds):
+                return f"{line}, to be published if its scenarios pass. A dry run asks no LLM."
+            self.held[slug] = held
+            return ""
         except FlowError as error:
             self.failures.append(f"{path}: {error}")
             return ""
         self._progress("")
-        for remark in reading.remarks:
-            self.remark(self._from(path, remark))
-        for problem in problems:
-            self.remark(self._line(path, reading, problem))
-        self.remark_on(slug, (), unchecked)
+        self.remarks += (self._from(path, remark) for remark in reading.remarks)
+        self.remarks += (self._line(path, reading, problem) for problem in problems)
+        self.remarks += [f"{slug}: {unchecked}"] if unchecked else []
         return f"{line}."
 
     def _values(

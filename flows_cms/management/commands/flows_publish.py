@@ -1,11 +1,18 @@
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from ...core.problems import ProblemsError
 from ...models import PRODUCTION, Flow
-from ...publishing import GroupRefused, Targets, previous_versions, release_group
+from ...publishing import (
+    GroupRefused,
+    Targets,
+    previous_versions,
+    release_group,
+    with_scenarios_run,
+)
 from ...publishing.gates import Held
 from ...publishing.rollouts import roll_out, stop_rollout
 from ..base import ACTOR, FlowCommand, problem_line
@@ -30,7 +37,12 @@ class Command(FlowCommand):
         add("-m", "--note", default="", help="why, for the history")
         add("--share", type=int, metavar="PERCENT", help="only to these callers; 0 stops that")
         add("--strict", action="store_true", help="refuse on warnings too")
-        add("--override", default="", metavar="REASON", help="roll back past the checks")
+        add(
+            "--override",
+            default="",
+            metavar="REASON",
+            help="go past scenarios, or a rollback's checks",
+        )
 
     def handle(self, *args: Any, label: str, **options: Any) -> None:
         targets = self._targets(label, options)
@@ -38,8 +50,9 @@ class Command(FlowCommand):
         if options["share"] not in (None, 100):
             self._roll_out(targets, label, options["share"], chosen)
             return
+        release = partial(release_group, ACTOR, targets, label, previewed=None, **chosen)
         try:
-            results = release_group(ACTOR, targets, label, previewed=None, **chosen)
+            results = with_scenarios_run(release, self.run_scenarios)
         except GroupRefused as error:
             raise CommandError("\n".join(["Nothing was published.", *_lines(error)])) from error
         for published in results:
@@ -59,8 +72,9 @@ class Command(FlowCommand):
             was = stop_rollout(ACTOR, flow_id, label, previewed=None, note=chosen["note"])
             self.stdout.write(f"{slug}: all of {label} is on version {was.version.number} again.")
             return
+        start = partial(roll_out, ACTOR, flow_id, label, share, at=at, previewed=None, **chosen)
         try:
-            published = roll_out(ACTOR, flow_id, label, share, at=at, previewed=None, **chosen)
+            published = with_scenarios_run(start, self.run_scenarios)
         except (ProblemsError, Held) as error:
             lines = _lines(GroupRefused({slug: error}))
             raise CommandError("\n".join(["Nothing was published.", *lines])) from error

@@ -1,0 +1,169 @@
+"""A scenario set against one content, and how it stands there. Nothing here asks an LLM."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
+from typing import Literal, Self
+
+from django.utils.translation import gettext as _
+
+from .. import registry
+from ..conf import LLMSettings
+from ..core.changes.diff import changes
+from ..core.changes.renaming import inverse
+from ..core.changes.snapshot import Snapshot
+from ..core.format.editions import Edition
+from ..core.manifest import Manifest
+from ..core.problems import FlowError
+from ..core.rehearsal.following import Renaming
+from ..core.rehearsal.outcome import ScenarioFailure, ScenarioResult
+from ..core.rehearsal.playing import Stage
+from ..core.rehearsal.scenario import Scenario
+from ..core.rehearsal.walking import Walk, walk
+from ..drafts.history import renames_between
+from ..drafts.review import review
+from ..drafts.samples import sample_state
+from ..drafts.sources import find_version
+from ..models import PRODUCTION, Flow, StoredResult, load_bots
+from ..operations import seal
+from .llm import identity, llm_for
+from .saving import scenarios_of
+
+TrialStatus = Literal["passed", "walked", "failed", "error", "outstanding"]
+"""``walked``: the route holds, and the wording cannot be tested. ``error``: no answer came."""
+
+
+@dataclass(kw_only=True)
+class Trial:
+    slug: str
+    scenario: Scenario
+    walk: Walk
+    stage: Stage | None = None
+    llm: LLMSettings | None = None
+    digest: str = ""
+    """Stands for all that an LLM's result depends on. Empty if no LLM is to be asked."""
+
+    result: ScenarioResult | None = None
+
+    @property
+    def failure(self) -> ScenarioFailure | None:
+        return self.result.failure if self.result else self.walk.failure
+
+    @property
+    def status(self) -> TrialStatus:
+        if self.failure:
+            return self.failure.kind
+        return "passed" if self.result else "outstanding" if self.digest else "walked"
+
+    @property
+    def verdict(self) -> str:
+        """The status in a word or two, with the pass rate of several runs."""
+        words = {
+            "passed": _("passed"),
+            "walked": _("route holds, wording not tested"),
+            "failed": _("failed"),
+            "error": _("no answer"),
+            "outstanding": _("not run yet"),
+        }[self.status]
+        if self.result and self.result.runs > 1:
+            rate = {"passes": self.result.passes, "runs": self.result.runs}
+            return f"{words} ({_('%(passes)d of %(runs)d runs passed') % rate})"
+        return words
+
+    @property
+    def summary(self) -> str:
+        return f"{self.verdict}. {self.failure or ''}".strip()
+
+    @property
+    def is_clear(self) -> bool:
+        return self.status in ("passed", "walked")
+
+    @property
+    def needs_run(self) -> bool:
+        return self.status in ("outstanding", "error")
+
+
+class Testbed:
+    """A draft or a version, with the LLM and the bot's tools that its scenarios are played with.
+
+    ``written`` is when the wording was the draft's. It is None for the draft.
+    """
+
+    __test__ = False
+
+    def __init__(
+        self, flow: Flow, edition: Edition, label: str = PRODUCTION, written: datetime | None = None
+    ) -> None:
+        self.flow, self.edition, self._label, self._written = flow, edition, label, written
+        self.llm = llm_for(flow.bot)
+        self._stages: dict[str, tuple[Stage, str]] = {}
+
+    @classmethod
+    def at(cls, flow: Flow, at: str | None) -> Self:
+        """The draft, or the version at a label or number."""
+        if not at:
+            return cls(flow, review(flow).edition)
+        version = find_version(flow, at)
+        return cls(flow, version.edition, PRODUCTION if at.isdigit() else at, version.wording_time)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        """The label's own, with the tools that only other deployments have yet."""
+        bot = load_bots([self.flow.bot])[self.flow.bot]
+        offered = bot.draft_manifest or Manifest()
+        own = bot.manifest_for(self._label) or offered
+        if self.llm and own is bot.registered:
+            own = registry.with_schemas(bot.name)
+        return own.model_copy(update={"handlers": offered.handlers | own.handlers})
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a pass does not prove."""
+        if self.llm is None:
+            return [_("No LLM is set up, so routes were walked, but the wording was not tested.")]
+        return self.stage().toolbox.gaps
+
+    def stage(self, variant: str = "") -> Stage:
+        """Raises ``FlowError`` for a variant that the content lacks."""
+        if variant not in self._stages:
+            stage = Stage.of(
+                self.edition.flow(variant or None), sample_state(self.flow), self.manifest
+            )
+            served = sha256(self.edition.body(variant or None)).hexdigest()
+            self._stages[variant] = stage, seal(served, stage.samples, asdict(stage.toolbox))
+        return self._stages[variant][0]
+
+    def trials(self, scenarios: Sequence[Scenario] | None = None) -> list[Trial]:
+        """The flow's scenarios, each walked, with the result that is on record for it."""
+        scenarios = scenarios_of(self.flow) if scenarios is None else scenarios
+        trials = [self._trial(scenario) for scenario in self.in_its_names(scenarios)]
+        stored = StoredResult.objects.in_bulk([trial.digest for trial in trials if trial.digest])
+        for trial in trials:
+            if row := stored.get(trial.digest):
+                trial.result = ScenarioResult.model_validate_json(row.body)
+        return trials
+
+    def _trial(self, scenario: Scenario) -> Trial:
+        try:
+            stage = self.stage(scenario.variant)
+        except FlowError as error:
+            failed = Walk(ScenarioFailure.at(1, None, str(error)), [])
+            return Trial(slug=self.flow.slug, scenario=scenario, walk=failed)
+        walked = walk(stage.flow, stage.samples, scenario)
+        trial = Trial(slug=self.flow.slug, scenario=scenario, walk=walked, stage=stage)
+        if self.llm and not walked.failure and not scenario.is_route_only:
+            played = scenario.data() | {"name": ""}
+            content = self._stages[scenario.variant][1]
+            trial.llm, trial.digest = self.llm, seal(content, played, identity(self.llm))
+        return trial
+
+    def in_its_names(self, scenarios: Sequence[Scenario]) -> Sequence[Scenario]:
+        """Scenarios use the draft's names, which may have changed since a version was made."""
+        if not (self._written and scenarios):
+            return scenarios
+        now, then = review(self.flow).snapshot, Snapshot.of(self.edition.editable())
+        since = inverse(renames_between(self.flow, self._written))
+        back = Renaming.made_by(changes(now, then, since), now)
+        return [back.of(scenario) for scenario in scenarios] if back else scenarios

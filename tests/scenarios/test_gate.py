@@ -1,0 +1,140 @@
+import json
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from flows_cms import editing, publishing
+from flows_cms.models import Flow, Function, Node
+from flows_cms.models.validation import Edit
+from flows_cms.publishing import publish
+from flows_cms.publishing.gates import Held
+from flows_cms.scenarios import asking
+from flows_cms.scenarios.saving import scenarios_of
+from tests.drafts import DESIGNER, PUBLISHER, exported, reword, store
+from tests.llm import Raw
+
+from .samples import keep, ordering, played
+
+
+def command(*args, **options):
+    call_command(*args, stdout=(out := StringIO()), stderr=StringIO(), **options)
+    return out.getvalue()
+
+
+def test_production_takes_only_what_has_passed_and_a_rollback_is_free(flow, llm):
+    keep(flow)
+    with pytest.raises(Held, match="not run yet"):
+        publishing.release(PUBLISHER, flow.pk, "production", previewed=None)
+    assert llm.requests == []
+    publish(flow)
+    reword(flow, "We are closed.")
+    publish(flow, "staging")
+    for options in ({}, {"at": "staging"}):
+        with pytest.raises(Held, match="Expected: The bot never says “closed”"):
+            publish(flow, **options)
+    with pytest.raises(CommandError, match="never says “closed”"):
+        command("flows_publish", "orders")
+    command("flows_publish", "orders", override="It is true today.")
+    assert flow.moves.first().override == "It is true today."
+    keep(flow, ordering(expect={"node": "sorry"}))
+    assert publish(flow, at=1).moved
+
+
+def test_an_outage_holds_a_release_until_it_is_overridden(flow, llm):
+    keep(flow)
+    llm.reply = lambda request: Raw(503, "{}")
+    with pytest.raises(Held, match="error 503"):
+        publish(flow)
+    llm.requests.clear()
+    assert publish(flow, override="The provider is down.").moved
+    assert llm.requests == []
+
+
+def test_with_no_llm_the_route_is_the_gate(flow):
+    keep(flow, ordering(expect={"node": "sorry"}))
+    with pytest.raises(Held):
+        publish(flow)
+    keep(flow)
+    assert publish(flow).moved
+
+
+def test_an_edit_during_the_run_does_not_go_live(flow, llm):
+    keep(flow)
+
+    def run_and_edit(trials):
+        played(flow)
+        reword(flow, "We are closed.")
+
+    with pytest.raises(Held, match="not run yet"):
+        publishing.with_scenarios_run(
+            lambda: publishing.release(PUBLISHER, flow.pk, "production", previewed=None),
+            run_and_edit,
+        )
+
+
+def test_scenarios_travel_in_files_and_are_run_outside_the_import(flow, llm, tmp_path, monkeypatch):
+    keep(flow)
+    command("flows_export", "orders", output=str(tmp_path / "copy.yaml"))
+    outside, depths, catch_up = len(connection.atomic_blocks), set(), asking.Take.catch_up
+    monkeypatch.setattr(
+        asking.Take,
+        "catch_up",
+        lambda take: (depths.add(len(connection.atomic_blocks)), catch_up(take)),
+    )
+    assert "asks no LLM" in command("flows_import", tmp_path, "--publish", "--dry-run")
+    assert "1 scenarios, version 1 is live" in command("flows_import", tmp_path, "--publish")
+    assert depths == {outside}
+    copy = Flow.objects.get(slug="copy")
+    assert scenarios_of(copy) == [ordering()]
+
+    file = tmp_path / "copy.yaml"
+    file.write_text(file.read_text().replace("Thank the caller.", "We are closed."))
+    with pytest.raises(CommandError, match=r"(?s)Nothing was imported.*never says"):
+        command("flows_import", file, "--publish", "--replace")
+    assert exported(copy) == exported(flow)
+
+
+def test_flows_test_reports_each_scenario_and_fails_if_one_does(flow, llm):
+    keep(flow)
+    assert command("flows_test") == "orders: Tea is ordered: passed.\n"
+    publish(flow)
+    reword(flow, "We are closed.")
+    with pytest.raises(CommandError, match="1 of 1 scenarios did not pass"):
+        call_command("flows_test", "--json", stdout=(out := StringIO()), stderr=StringIO())
+    [listed] = json.loads(out.getvalue())
+    assert (listed["passed"], listed["failure"]["node"]) == (False, "goodbye")
+    assert "2 of 2 runs" in command("flows_test", "orders", at="production", times=2)
+
+
+def test_renames_are_carried_along_and_back_to_a_version(flow):
+    keep(flow)
+    publish(flow)
+    for old, new in ("delivery", "shipping"), ("check", "verify"), ("goodbye", "farewell"):
+        node = Node.objects.get(name=old)
+        node.name = new
+        editing.save_edit(DESIGNER, node, Edit())
+    function = Function.objects.get(name="address_is_right")
+    function.name = "agree"
+    editing.save_edit(DESIGNER, function.node, Edit(saved=[function]))
+    turns = scenarios_of(flow)[0].turns
+    nodes = ["shipping.ask", "address.verify", "confirm", "farewell"]
+    assert [turn.expect.node for turn in turns] == nodes
+    assert turns[2].expect.calls == ["agree"]
+    assert [played(flow, at)[0].status for at in (None, "1")] == ["walked", "walked"]
+
+
+def test_a_function_is_renamed_only_where_it_was(flow):
+    document = exported(flow)
+    document["nodes"]["sorry"]["functions"][0]["name"] = "address_is_right"
+    store(document)
+    keep(flow)
+    document["nodes"]["sorry"]["functions"][0]["name"] = "give_up"
+    store(document)
+    assert scenarios_of(flow) == [ordering()]
+
+
+def test_a_duplicate_has_the_scenarios(flow):
+    keep(flow)
+    assert scenarios_of(editing.duplicate_flow(DESIGNER, flow.pk, "copy")) == [ordering()]
