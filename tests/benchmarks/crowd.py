@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing import get_context
+from statistics import median
 from time import perf_counter, process_time
 
 import django
@@ -60,7 +61,8 @@ def pages(engine):
     first = [cpu_and_clock(partial(view, client, path))[1] for path in paths]
     later = race(*(partial(view, client, path) for path in paths))
     with get_context("spawn").Pool(1, django.setup, maxtasksperchild=1) as pool:
-        new = pool.map(first_view, paths, chunksize=1)
+        turns = [pool.map(first_view, paths, chunksize=1) for _turn in range(3)]
+    new = [median(times) for times in zip(*turns, strict=True)]
     rows = [
         [name, ms, at_most(ms / later[0], 3), at_most(cold / new[0], 3), once]
         for name, ms, cold, once in zip(PAGES, later, new, first, strict=True)
@@ -83,11 +85,12 @@ def replacing(engine):
     def replace_all():
         steps.append(replace(actor, Flow.objects.all(), search, "the guest", previewed=None).step)
 
-    rows = []
+    # PostgreSQL locks only those flows, and its writers do not give up.
+    rows, target = [], 0.25 if engine == "SQLite" else None
     for name, run in {"Replace": replace_all, "Undo": lambda: undo(actor, steps[0])}.items():
         with time_locked() as held:
             cpu, clock = cpu_and_clock(run)
-        rows.append([name, clock / 1000, cpu / 1000, *held, at_most(held[0] / PATIENCE, 0.25)])
+        rows.append([name, clock / 1000, cpu / 1000, *held, at_most(held[0] / PATIENCE, target)])
     columns = [
         "Operation",
         "s",
