@@ -1,6 +1,6 @@
 from django.urls import path
 
-from .api import views
+from .api import syncing, views
 
 app_name = "flows_cms"
 
@@ -10,5 +10,8 @@ urlpatterns = [
     path("manifest/", views.report, name="report"),
     path("manifest/check/", views.check, name="check"),
     path("calls/", views.calls, name="calls"),
+    path("drafts/diff/", syncing.diff, name="diff"),
+    path("drafts/pull/", syncing.pull, name="pull"),
+    path("drafts/push/", syncing.push, name="push"),
     path("schema/", views.schema, name="schema"),
 ]

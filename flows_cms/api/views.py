@@ -98,7 +98,7 @@ def flow(request: HttpRequest, slug: str) -> HttpResponse:
 
 @endpoint("GET", "HEAD")
 def flows(request: HttpRequest) -> HttpResponse:
-    labels = Label.objects.filter(flow__bot=_key(request).bot).order_by("flow__slug", "name")
+    labels = Label.objects.filter(flow__bot=key_of(request).bot).order_by("flow__slug", "name")
     rows = labels.values_list("flow__slug", "name", "version__number")
     listed = [
         {"slug": slug, "labels": {name: number for _slug, name, number in group}}
@@ -109,7 +109,7 @@ def flows(request: HttpRequest) -> HttpResponse:
 
 @endpoint("PUT")
 def report(request: HttpRequest) -> HttpResponse:
-    key = _key(request)
+    key = key_of(request)
     if not key.reports:
         raise Refused(403, "forbidden", "This key only reads. Make one with --reports LABEL.")
     if _label(request) not in (None, key.reports):
@@ -121,7 +121,7 @@ def report(request: HttpRequest) -> HttpResponse:
 
 @endpoint("POST")
 def check(request: HttpRequest) -> HttpResponse:
-    key = _key(request)
+    key = key_of(request)
     label = _label(request)
     if label and (meant := reporting.mistaken_label(key.bot, label)):
         # Checking no flows would pass, and a bot's CI would stay green for good.
@@ -131,7 +131,7 @@ def check(request: HttpRequest) -> HttpResponse:
 
 @endpoint("POST")
 def calls(request: HttpRequest) -> HttpResponse:
-    key = _key(request)
+    key = key_of(request)
     data = request.read(MAX_BATCH_BYTES + 1)
     try:
         receipt = take_in(key, parse_batch(data))
@@ -185,7 +185,7 @@ def _secret(request: HttpRequest) -> str:
     return secret.strip()
 
 
-def _key(request: HttpRequest) -> ApiKey:
+def key_of(request: HttpRequest) -> ApiKey:
     key = ApiKey.objects.filter(digest=key_digest(_secret(request))).first()
     if key is None or key.revoked_at:
         raise serving.BadKey(revoked=key is not None)

@@ -6,21 +6,25 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TextIO
+
+from pydantic import ValidationError
 
 from ..core.inspection import Declarations
 from ..core.manifest import Manifest
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import FlawedFlowError, read_file
+from ..core.sync.exchange import PushOptions, first_fault
 from ..core.terminal import printable
 from ..core.validation import Findings, check, unchecked_line
 from .answers import LiveProblem, Report
-from .client import FlowClient
+from .client import FlowClient, connect
 from .errors import ClientError
 from .listing import manifest_lines
 from .reporting import local_manifest
+from .syncing import FolderSync
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("flows_cms.client").addHandler(logging.NullHandler())
     try:
         status: int = options.run(options)
-    except FlowError as error:
+    except (FlowError, OSError) as error:
         _say(f"flows-cms: {error}", sys.stderr)
         return 2
     return status
@@ -67,9 +71,10 @@ def _parser() -> argparse.ArgumentParser:
         nargs="*",
         action="extend",
     )
-    cms = argparse.ArgumentParser(add_help=False)
-    cms.add_argument("--url", help="where the CMS's API is mounted (default: $FLOWS_CMS_URL)")
-    cms.add_argument("--key", help="the bot's key (default: $FLOWS_CMS_KEY)")
+    address = argparse.ArgumentParser(add_help=False)
+    address.add_argument("--url", help="where the CMS's API is mounted (default: $FLOWS_CMS_URL)")
+    address.add_argument("--key", help="the bot's key (default: $FLOWS_CMS_KEY)")
+    cms = argparse.ArgumentParser(add_help=False, parents=[address])
     cms.add_argument("--label", help="the label that this code is for (default: the key's)")
     cms.add_argument(
         "--pin",
@@ -84,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     strict.add_argument("--strict", action="store_true", help="fail on warnings too")
 
     parser = argparse.ArgumentParser(
-        prog="flows-cms", description="Match a bot's code to its flows."
+        prog="flows-cms", description="Match a bot's code, or a folder of files, to its flows."
     )
     commands = parser.add_subparsers(required=True, dest="command")
     for name, run, parents, text in [
@@ -107,7 +112,45 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         help="a folder, besides the flow's own, that !include may read from",
     )
+    _add_sync_commands(commands.add_parser, address)
     return parser
+
+
+def _add_sync_commands(
+    add_command: Callable[..., argparse.ArgumentParser], address: argparse.ArgumentParser
+) -> None:
+    for name, text in [
+        ("diff", "show how a folder of flows and the CMS differ"),
+        ("pull", "merge the CMS's drafts into a folder"),
+        ("push", "merge a folder into the CMS's drafts"),
+    ]:
+        command = add_command(name, parents=[address], help=text, description=text)
+        command.set_defaults(run=_sync)
+        add = command.add_argument
+        add("folder", metavar="DIR", type=Path)
+        add("--prefer", choices=["files", "cms"], help="the side that wins each conflict")
+        add("--include-root", type=Path, metavar="FOLDER", help="let !include read all of FOLDER")
+    add("--publish", metavar="LABEL", help="also publish")
+    add("-m", "--note", default="", help="with --publish: for the history")
+    add("--delete", metavar="SLUG", action="append", default=[], help="a flow to delete for good")
+    add("--allow-missing-handlers", action="store_true", help="accept tools that the bot lacks")
+    add("--dry-run", action="store_true", help="say what would happen, and write nothing")
+
+
+def _sync(options: argparse.Namespace) -> int:
+    folder = options.folder
+    if not folder.is_dir() and (options.command != "pull" or folder.exists()):
+        raise ClientError(f"{folder} is not a folder.")
+    cms = connect(*_address(options))
+    sync = FolderSync(cms, folder, _say, root=options.include_root, prefer=options.prefer)
+    if options.command != "push":
+        return sync.pull() if options.command == "pull" else sync.diff()
+    asked = {name: getattr(options, name) for name in ("delete", "publish", "note", "dry_run")}
+    try:
+        push = PushOptions(**asked, allow_missing=options.allow_missing_handlers)
+    except ValidationError as error:
+        raise ClientError(f"--{first_fault(error)}") from None
+    return sync.push(push)
 
 
 def _declarations(options: argparse.Namespace) -> Declarations:
@@ -154,14 +197,18 @@ def _check(options: argparse.Namespace) -> int:
     return _status(report.problems, options.strict)
 
 
-async def _ask(options: argparse.Namespace) -> Report:
+def _address(options: argparse.Namespace) -> tuple[str, str]:
     url = options.url or os.environ.get("FLOWS_CMS_URL")
     key = options.key or os.environ.get("FLOWS_CMS_KEY")
     if not url:
         raise ClientError("Set FLOWS_CMS_URL or pass --url.")
     if not key:
         raise ClientError("Set FLOWS_CMS_KEY or pass --key.")
-    async with FlowClient(url, key) as cms:
+    return url, key
+
+
+async def _ask(options: argparse.Namespace) -> Report:
+    async with FlowClient(*_address(options)) as cms:
         return await (cms.report if options.command == "report" else cms.check)(
             options.handlers,
             **_declarations(options),

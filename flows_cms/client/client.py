@@ -35,6 +35,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger("flows_cms.client")
 
 
+def connect(url: str, key: str) -> "Connection":
+    try:
+        from .connection import Connection
+    except ModuleNotFoundError as error:
+        raise ClientError("The client needs aiohttp: install django-flows-cms[client].") from error
+    return Connection(url, key)
+
+
 class FlowClient:
     """A bot's connection to the CMS, for use from any thread or event loop.
 
@@ -50,13 +58,7 @@ class FlowClient:
         *,
         timeout: float = 1.5,
     ) -> None:
-        try:
-            from .connection import Connection
-        except ModuleNotFoundError as error:
-            raise ClientError(
-                "The client needs aiohttp: install django-flows-cms[client]."
-            ) from error
-        self._unopened = Connection(url, key)
+        self._unopened = connect(url, key)
         self._timeout = timeout
         folder = Path(cache_dir).expanduser().absolute() if cache_dir else None
         self._folder = CacheFolder(folder, owner=f"{self._unopened.url} {key.strip()}")

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -56,8 +56,12 @@ class Connection:
         headers: Mapping[str, str],
         timeout: float,
         body: bytes | None = None,
+        expected: Collection[int] = (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED),
     ) -> Response:
-        """A 200 or a 304. A 4xx in the CMS's JSON is a ``RefusedError``, and the rest an outage."""
+        """Any other status than those ``expected`` is raised.
+
+        A 4xx in the CMS's JSON is a ``RefusedError``, and the rest an outage.
+        """
         if self._session is None:
             self._session = aiohttp.ClientSession(
                 cookie_jar=aiohttp.DummyCookieJar(), timeout=aiohttp.ClientTimeout()
@@ -84,7 +88,7 @@ class Connection:
             details = f"{type(error).__name__}: {self._quote(error)}"
             failure = self.unavailable(f"could not be reached ({details})")
         else:
-            if response.status in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED):
+            if response.status in expected:
                 return response
             failure = self._refusal(path, response) or self._outage(response)
         finally:
@@ -113,6 +117,8 @@ class Connection:
         reason = f"answered {response.status}"
         if location := response.headers.get("Location"):
             reason += f", a redirect to {self._quote(location)} that is not followed"
+        elif response.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            reason += ". Raise the limit that its proxy sets on the size of a request"
         elif response.status == HTTPStatus.NOT_FOUND:
             reason += ". Either it is down, or flows_cms.urls is not mounted at this URL"
         return self.unavailable(reason)

@@ -94,10 +94,10 @@ def last_notes(flow: Flow, keys: list[NodeKey]) -> dict[NodeKey, str]:
 
 
 def authors(
-    flow: Flow, start: datetime | None, end: datetime | None
+    flow: Flow, start: datetime | None, end: datetime | None, *, served_only: bool = True
 ) -> dict[NodeKey | None, list[str]]:
-    """Who changed what is served of each node between two times, by its name at the end."""
-    rows = changes_of(flow).filter(served=True)
+    """Who changed each node, or what is served of it, between two times, by its name at the end."""
+    rows = changes_of(flow).filter(served=True) if served_only else changes_of(flow)
     rows = rows.filter(kept__created_at__gt=start) if start else rows
     rows = rows.filter(kept__created_at__lte=end) if end else rows
     found: dict[NodeKey | None, list[str]] = defaultdict(list)

@@ -11,7 +11,15 @@ from .deleting import (
     preview_delete_part,
 )
 from .designing import design
-from .importing import FlowFile, Import, import_flow, preview_import, refusal_problems, slug_for
+from .importing import (
+    FlowFile,
+    Import,
+    check_field,
+    import_flow,
+    preview_import,
+    refusal_problems,
+    slug_for,
+)
 from .plans import Plan
 from .replacing import Replacement, preview_replace, replace
 from .restoring import preview_restore, restore, undo
@@ -24,6 +32,7 @@ __all__ = [
     "PartDeletion",
     "Plan",
     "Replacement",
+    "check_field",
     "create_flow",
     "delete_flows",
     "delete_part",

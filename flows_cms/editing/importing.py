@@ -1,7 +1,7 @@
 """Bringing a flow that was read from a file into the database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.core.exceptions import ValidationError
@@ -11,8 +11,9 @@ from django.utils.translation import gettext as _
 
 from ..access import Actor, Right
 from ..core.changes.diff import Change, changes
-from ..core.changes.renaming import inverse, with_evident_renames
-from ..core.changes.snapshot import Snapshot, noted
+from ..core.changes.notes import with_notes_kept
+from ..core.changes.renaming import Renames, with_evident_renames
+from ..core.changes.snapshot import Snapshot
 from ..core.format.parts import FlowDraft, Notes
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import FlawedFlowError
@@ -39,6 +40,12 @@ class FlowFile:
     bot: str | None = None
     scenarios: Sequence[Scenario] | None = None
     """None leaves the flow's own as they are."""
+
+    renames: Renames = field(default_factory=dict)
+    """From the draft's names to the file's, where they are known."""
+
+    has_every_note: bool = False
+    """Whether a note that the file lacks is to be removed from the draft."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +77,7 @@ def slug_for(file_name: str) -> str:
 
 
 def preview_import(actor: Actor, file: FlowFile) -> Import:
-    _check_field("slug", file.slug)
+    check_field("slug", file.slug)
     if broken := structure_problems(file.config):
         raise ProblemsError(broken)
     flow = Flow.objects.filter(slug=file.slug).first()
@@ -78,7 +85,7 @@ def preview_import(actor: Actor, file: FlowFile) -> Import:
         raise FlowError(slug_taken())
     bot = file.bot or (flow.bot if flow else _only_bot(actor))
     if flow is None or bot != flow.bot:
-        _check_field("bot", bot)
+        check_field("bot", bot)
         actor.require(Right.STRUCTURE, bot)
         if fault := near_twin_fault(bot):
             raise FlowError(fault)
@@ -86,7 +93,7 @@ def preview_import(actor: Actor, file: FlowFile) -> Import:
     if flow is None:
         plan = Plan(flow=Flow(slug=file.slug, bot=bot), stored=Draft(DraftRows()), after=content)
     else:
-        plan = _replacing(actor, flow, content)
+        plan = _replacing(actor, flow, file, content)
     manifest = load_bots([bot])[bot].draft_manifest
     missing = reference_problems(plan.after.flow, manifest) if manifest else [no_manifest(bot)]
     scenarios = ScenarioChanges((), ())
@@ -144,23 +151,14 @@ def import_flow(
     return found
 
 
-def _replacing(actor: Actor, flow: Flow, content: Snapshot) -> Plan:
+def _replacing(actor: Actor, flow: Flow, file: FlowFile, content: Snapshot) -> Plan:
     stored = flow.draft()
     now = flow.snapshot(stored)
-    renames = with_evident_renames(now, content, {})
-    former = inverse(renames)
-    nodes = {
-        key: noted(node, _notes(now.nodes.get(former.get(key, key), {}), node))
-        for key, node in content.nodes.items()
-    }
-    own = {"notes": _notes(now.settings, content.settings), "sample_values": flow.sample_values}
-    return plan_within_rights(actor, flow, stored, Snapshot(content.settings | own, nodes), renames)
-
-
-def _notes(stored: dict[str, str], filed: dict[str, str]) -> str:
-    """The file's, unless it has none there, as JSON never does, or has only rewrapped them."""
-    old, new = stored.get("notes", ""), filed.get("notes", "")
-    return old if new.split() in ([], old.split()) else new
+    renames = with_evident_renames(now, content, file.renames)
+    if not file.has_every_note:
+        content = with_notes_kept(now, content, renames)
+    wanted = content.with_settings(sample_values=flow.sample_values)
+    return plan_within_rights(actor, flow, stored, wanted, renames)
 
 
 def _only_bot(actor: Actor) -> str:
@@ -172,11 +170,12 @@ def _only_bot(actor: Actor) -> str:
     return next(iter(bots))
 
 
-def _check_field(field: str, value: str) -> None:
-    others = [other.name for other in Flow._meta.fields if other.name != field]
+def check_field(name: str, value: str) -> None:
+    """Raise ``FlowError`` unless a flow could have this slug, or this bot."""
+    others = [other.name for other in Flow._meta.fields if other.name != name]
     try:
-        Flow(**{field: value}).clean_fields(exclude=others)
+        Flow(**{name: value}).clean_fields(exclude=others)
     except ValidationError as error:
         message = _("'%(value)s' cannot be a flow's %(field)s. %(reason)s")
         reason = " ".join(error.messages)
-        raise FlowError(message % {"value": value, "field": field, "reason": reason}) from None
+        raise FlowError(message % {"value": value, "field": name, "reason": reason}) from None

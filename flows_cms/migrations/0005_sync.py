@@ -43,7 +43,7 @@ class Migration(migrations.Migration):
                 (
                     "token",
                     models.CharField(
-                        default=flows_cms.models.bases.new_token, max_length=20, unique=True
+                        default=flows_cms.models.bases.new_token, max_length=40, unique=True
                     ),
                 ),
                 ("bot", models.SlugField(db_index=False, max_length=100)),
@@ -55,7 +55,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "follows",
-                    models.CharField(blank=True, help_text="The base of the push.", max_length=20),
+                    models.CharField(blank=True, help_text="The base of the push.", max_length=40),
                 ),
                 (
                     "commit",

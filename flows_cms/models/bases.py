@@ -11,7 +11,8 @@ from .primary import PrimaryModel, PrimaryQuerySet
 
 
 def new_token() -> str:
-    return secrets.token_hex(10)
+    # The time is for whoever reads the lock's diff, or has to choose between two of its lines.
+    return f"{timezone.now():%Y%m%dT%H%M%S}-{secrets.token_hex(8)}"
 
 
 class FileBaseQuerySet(PrimaryQuerySet["FileBase"]):
@@ -22,12 +23,12 @@ class FileBaseQuerySet(PrimaryQuerySet["FileBase"]):
 class FileBase(PrimaryModel):
     """The base of one file's next merge: a draft as it was pulled, or a file as it was pushed."""
 
-    token = models.CharField(max_length=20, unique=True, default=new_token)
+    token = models.CharField(max_length=40, unique=True, default=new_token)
     bot = models.SlugField(max_length=BOT_NAME_LENGTH, db_index=False)
     name = models.CharField(max_length=120)
     created_at = models.DateTimeField(default=timezone.now)
     caught_up_at = models.DateTimeField(help_text="It has every edit made in the CMS until then.")
-    follows = models.CharField(max_length=20, blank=True, help_text="The base of the push.")
+    follows = models.CharField(max_length=40, blank=True, help_text="The base of the push.")
     commit = models.CharField(max_length=64, blank=True, help_text="One that holds this content.")
     folder = models.TextField(blank=True, help_text="Where the commit holds it.")
     digest = models.CharField(max_length=64)

@@ -39,7 +39,7 @@ def test_a_folder_gives_its_flows_but_not_what_they_include(manage, write):
 def test_a_draft_is_replaced_only_on_request(manage, write, flow):
     write("orders.json", saying("New"))
     assert "already a flow called 'orders'" in manage("flows_import", "orders.json").err
-    assert manage("flows_import", "orders.json", "--replace").out == "orders: draft replaced.\n"
+    assert "orders: draft replaced.\n" in manage("flows_import", "orders.json", "--replace").out
     assert manage("flows_import", "orders.json", "--replace").out == "orders: draft unchanged.\n"
     assert (exported(flow), KeptDraft.objects.count()) == (saying("New"), 1)
 

@@ -57,7 +57,7 @@ class CheckedFlow:
         return inside or (path in self._holders and problem.code != "invalid_name")
 
 
-def checked(source: SourceMap, log: ProblemLog) -> CheckedFlow:
+def checked(source: SourceMap, log: ProblemLog, *, half_built: bool) -> CheckedFlow:
     """The flow. It is sound only if ``log`` is still empty afterwards."""
     if source.data is UNREAD:
         raise ReadError([])
@@ -68,7 +68,7 @@ def checked(source: SourceMap, log: ProblemLog) -> CheckedFlow:
         raise too_many_nodes(source.line_of(("nodes",)))
 
     flow = CheckedFlow(draft, blanked, source)
-    for problem in [*_name_problems(draft), *structure_problems(draft)]:
+    for problem in [*_name_problems(draft), *(() if half_built else structure_problems(draft))]:
         if not flow.is_echo(problem):
             log.add_problem(source.line_of(problem.path), problem)
     return flow

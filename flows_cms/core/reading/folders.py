@@ -1,7 +1,7 @@
 """Picks out the flows among the files of a folder."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ..format.values import VALUES_FILE
 from ..i18n import gettext as _
@@ -10,7 +10,20 @@ from .files import DiskFiles
 from .uploads import FLOW_SUFFIXES, SCENARIOS_SUFFIX, holds_values, included_by
 
 
+def flow_name(path: PurePath) -> str:
+    """The file's name, or its folder's for a flow.yaml."""
+    return (path.stem.lower() == "flow" and path.parent.name) or path.stem
+
+
 def flow_files(folder: Path) -> list[Path]:
+    """``folder_flows()``, of which there must be some."""
+    if found := folder_flows(folder):
+        return found
+    message = _("%(folder)s holds no %(kinds)s files.")
+    raise FlowError(message % {"folder": folder, "kinds": ", ".join(FLOW_SUFFIXES)})
+
+
+def folder_flows(folder: Path) -> list[Path]:
     """The folder's flow.yaml. If it has none, its other flows and each subfolder's flow.yaml."""
     files = [file for file in _candidates(folder.glob("[!.]*")) if not is_values_file(file)]
     # Beside a flow.yaml, the other files are what it includes.
@@ -20,10 +33,7 @@ def flow_files(folder: Path) -> list[Path]:
     names = {file.relative_to(folder).as_posix(): file for file in files}
     read = DiskFiles(folder, folder).read
     included = included_by({name: read(name).decode(errors="replace") for name in names})
-    if found := [file for name, file in names.items() if name not in included] or files:
-        return found
-    message = _("%(folder)s holds no %(kinds)s files.")
-    raise FlowError(message % {"folder": folder, "kinds": ", ".join(FLOW_SUFFIXES)})
+    return [file for name, file in names.items() if name not in included] or files
 
 
 def values_files(folder: Path) -> list[Path]:

@@ -14,6 +14,7 @@ from ..i18n import gettext as _
 from .checks import FlawedFlowError, checked
 from .comments import CommentLines
 from .files import DiskFiles, FileSource, UnreadableFileError, decode
+from .folders import flow_name
 from .json_text import feed_json
 from .kinds import check_fence
 from .limits import MAX_BYTES, check_at_a_glance, too_large
@@ -43,8 +44,13 @@ class Reading:
         return line_name(self._source.line_of(path))
 
 
-def read_file(path: str | Path, *, root: str | Path | None = None) -> Reading:
-    """Read a flow whose includes lie in its own folder, or else below ``root``."""
+def read_file(
+    path: str | Path, *, root: str | Path | None = None, half_built: bool = False
+) -> Reading:
+    """Read a flow whose includes lie in its own folder, or else below ``root``.
+
+    A ``half_built`` flow may fail stage one, as a draft may.
+    """
     path = Path(path)
     files = DiskFiles(path.parent, Path(root or path.parent))
     try:
@@ -53,17 +59,17 @@ def read_file(path: str | Path, *, root: str | Path | None = None) -> Reading:
         raise refusal("unreadable", (str(path), 0), str(error)) from None
     if is_zip(content):
         return read_upload({path.name: content})
-    return _read(path.name, content, files, _name(PurePath(os.path.abspath(path))))
+    return _read(path.name, content, files, flow_name(PurePath(os.path.abspath(path))), half_built)
 
 
 def read_upload(files: Mapping[str, bytes]) -> Reading:
     """Read one file, a flow together with the files it includes, or a zip of them."""
     archive, flow = open_upload(files)
     folder = "" if flow in files else PurePath(next(iter(files))).stem
-    return _read(flow, archive.read(flow), archive, _name(PurePath(folder, flow)))
+    return _read(flow, archive.read(flow), archive, flow_name(PurePath(folder, flow)))
 
 
-def read_text(text: str) -> Reading:
+def read_text(text: str, *, half_built: bool = False) -> Reading:
     """Read pasted YAML or JSON."""
     label = _("Pasted text")
     try:
@@ -71,20 +77,18 @@ def read_text(text: str) -> Reading:
     except UnicodeEncodeError as error:
         place = (label, text.count("\n", 0, error.start) + 1)
         raise refusal("unstorable", place, str(value_fault(text[error.start]))) from None
-    return _read(label, content, None, "")
+    return _read(label, content, None, "", half_built)
 
 
-def _name(path: PurePath) -> str:
-    return (path.stem.lower() == "flow" and path.parent.name) or path.stem
-
-
-def _read(file: str, content: bytes, files: FileSource | None, name: str) -> Reading:
+def _read(
+    file: str, content: bytes, files: FileSource | None, name: str, half_built: bool = False
+) -> Reading:
     if len(content) > MAX_BYTES:
         raise too_large((file, 0))
     log = ProblemLog()
     try:
         tree, comments = parse_tree(file, decode(file, content), files, log)
-        flow = checked(tree.source, log)
+        flow = checked(tree.source, log, half_built=half_built)
     except ReadError as error:
         raise ReadError([*log.problems, *error.problems]) from None
     if log.problems:

@@ -22,8 +22,10 @@ def scenarios_path(flow_file: Path) -> Path:
 def read_scenarios_beside(flow_file: Path) -> list[Scenario] | None:
     """None if the flow's file has no scenarios beside it."""
     path = scenarios_path(flow_file)
-    if not path.exists():
-        return None
+    return read_scenarios_file(path) if path.exists() else None
+
+
+def read_scenarios_file(path: Path) -> list[Scenario]:
     try:
         content = DiskFiles(path.parent, path.parent).read(path.name)
     except UnreadableFileError as error:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path as DiskPath
 from typing import Any
 
-from ..format.values import VALUES_FILE as VALUES_FILE
 from ..format.values import ValueSet
 from ..i18n import gettext as _
 from ..problems import Path, ProblemsError, did_you_mean

@@ -1,24 +1,25 @@
-import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from ... import editing, publishing
-from ...core.problems import FlowError, FlowProblem, ProblemsError
-from ...core.reading import Reading, flow_files, read_file
-from ...core.reading.folders import values_files
-from ...core.reading.scenarios import read_scenarios_beside
-from ...core.reading.values import read_values_file
-from ...core.rehearsal.scenario import Scenario
+from ...core.problems import FlowError
+from ...core.sync.exchange import FileReport, PushOptions, Remark, SyncAnswer
+from ...core.sync.folder import LocalFile
+from ...core.sync.lock import LOCK_FILE
+from ...core.sync.showing import conflict_lines, difference_lines, remark_lines
+from ...core.sync.subjects import Subject
+from ...core.sync.updating import write_lock
 from ...drafts.upkeep import catch_up
-from ...models import PRODUCTION, Flow, values_of
-from ...models.primary import atomic
-from ...operations import locked
-from ...publishing import GroupRefused
-from ...publishing.gates import Held
-from ...values.importing import bot_of_values, import_values
-from ..base import ACTOR, FlowCommand, change_lines, problem_line
+from ...models import PRODUCTION, Flow
+from ...models.fields import validate_label
+from ...sync.pushing import push
+from ..base import ACTOR, FlowCommand
+from ..batches import Batch, BatchReader
+
+_VERBS = {"created": "created", "changed": "replaced"}
+_RESOLVE = "Make the two sides agree, or replace the drafts with --ignore-lock --replace."
 
 
 class Command(FlowCommand):
@@ -34,136 +35,74 @@ class Command(FlowCommand):
         add("--allow-missing-handlers", action="store_true", help="accept tools the bot lacks")
         add("--publish", nargs="?", const=PRODUCTION, metavar="LABEL", help="also publish")
         add("--include-root", type=Path, metavar="DIR", help="let !include read all of DIR")
+        add("--ignore-lock", action="store_true", help=f"do not merge by a {LOCK_FILE}")
 
-    def handle(self, *args: Any, files: list[Path], **options: Any) -> None:
-        paths = [path for given in files for path in _files_at(Path(given))]
-        if options["slug"] and len(paths) > 1:
-            raise CommandError("--slug names one flow, but there are several files.")
-        self.failures: list[str] = []
-        self.several_folders = len({path.parent for path in paths}) > 1
-        self.scenarios: dict[Path, list[Scenario] | None] = {}
-        readings = self._read(paths, options)
-        try:
-            done = publishing.with_scenarios_run(
-                lambda: self._import_all(files, readings, options), self.run_scenarios
-            )
-        except GroupRefused as error:
-            lines = (f"{readings[slug][0]}: {held}" for slug, held in error.refusals.items())
-            raise CommandError("\n".join(["Nothing was imported.", *lines])) from error
-        finally:
-            for remark in self.remarks:
-                self.remark(remark)
-        for line in done:
-            self.stdout.write(line)
-        if options["dry_run"]:
-            self.stdout.write("This was a dry run, so nothing was written.")
-        elif len(readings) > 1:
-            catch_up(Flow.objects.filter(slug__in=list(readings)))
-
-    def _import_all(
-        self, files: list[Path], readings: dict[str, tuple[Path, Reading]], options: dict[str, Any]
-    ) -> list[str]:
-        self.remarks: list[str] = []
-        self.held: dict[str, Held] = {}
-        with atomic(rollback=options["dry_run"]), locked(slug__in=list(readings)):
-            done = [self._values(path, readings, options) for path in _values_at(files)]
-            done += [self._import(slug, *readings[slug], options) for slug in sorted(readings)]
-            self._progress("")
-            if self.failures:
-                raise CommandError("\n".join(["Nothing was imported.", *self.failures]))
-            if self.held:
-                raise GroupRefused(self.held)
-        return done
-
-    def _read(self, paths: list[Path], options: dict[str, Any]) -> dict[str, tuple[Path, Reading]]:
-        readings: dict[str, tuple[Path, Reading]] = {}
-        for number, path in enumerate(paths, 1):
-            self._progress(f"Reading {path} ({number} of {len(paths)})")
-            try:
-                reading = read_file(path, root=options["include_root"])
-                self.scenarios[path] = read_scenarios_beside(path)
-            except ProblemsError as error:
-                problems = error.problems
-                if not options["allow_missing_handlers"]:
-                    slug, bot = options["slug"], options["bot"]
-                    problems = editing.refusal_problems(ACTOR, error, slug=slug, bot=bot)
-                self.failures += (self._from(path, problem.message) for problem in problems)
-                continue
-            slug = options["slug"] or editing.slug_for(reading.name)
-            if slug in readings:
-                self.failures.append(f"{path} and {readings[slug][0]} would both be '{slug}'.")
-            readings[slug] = path, reading
-        return readings
-
-    def _import(self, slug: str, path: Path, reading: Reading, options: dict[str, Any]) -> str:
-        self._progress(f"Saving {slug} ({len(reading.config.nodes):,} nodes)")
-        file = editing.FlowFile(
-            config=reading.config,
-            notes=reading.notes,
-            slug=slug,
-            bot=options["bot"],
-            scenarios=self.scenarios[path],
+    def handle(self, *args: Any, files: list[Path], dry_run: bool, **options: Any) -> None:
+        if options["publish"] is not None:
+            validate_label(options["publish"])
+        self.reader = BatchReader(options, self._progress)
+        batches = self.reader.read([Path(file) for file in files])
+        filings = [
+            batch.filing(replaces=options["replace"], root=options["include_root"])
+            for batch in batches
+        ]
+        asked = PushOptions(
+            publish=options["publish"],
+            allow_missing=options["allow_missing_handlers"],
+            # The files that could be read are still tried, for their problems.
+            dry_run=dry_run or bool(self.reader.failures),
         )
-        try:
-            imported = editing.import_flow(
-                ACTOR,
-                file,
-                previewed=None,
-                replace=options["replace"],
-                allow_missing=options["allow_missing_handlers"],
-            )
-            verb = (
-                "created" if imported.creates else "replaced" if imported.changes else "unchanged"
-            )
-            line = f"{slug}: draft {verb}"
-            if imported.scenarios:
-                line += f", with {len(imported.scenarios.after)} scenarios"
-            if (label := options["publish"]) is None:
-                problems, unchecked = (
-                    imported.plan.verdict.problems,
-                    imported.plan.verdict.unchecked,
-                )
-            else:
-                self._progress(f"Publishing {slug}")
-                published = publishing.release(ACTOR, imported.flow.pk, label, previewed=None)
-                line += f", version {published.version.number} is live on {label}"
-                problems, unchecked = published.warnings, published.unchecked
-        except ProblemsError as error:
-            self.failures += (self._line(path, reading, problem) for problem in error.problems)
-            return ""
-        except Held as held:
-            if options["dry_run"] and all(hold.awaits_a_run for hold in held.holds):
-                return f"{line}, to be published if its scenarios pass. A dry run asks no LLM."
-            self.held[slug] = held
-            return ""
-        except FlowError as error:
-            self.failures.append(f"{path}: {error}")
-            return ""
+        answers = push(ACTOR, filings, asked, run=self.run_scenarios, progress=self._progress)
         self._progress("")
-        self.remarks += (self._from(path, remark) for remark in reading.remarks)
-        self.remarks += (self._line(path, reading, problem) for problem in problems)
-        self.remarks += [f"{slug}: {unchecked}"] if unchecked else []
-        return f"{line}."
+        done = list(zip(batches, answers, strict=True))
+        for folder in (batch.folder for batch in batches if batch.folder and not batch.lock):
+            self.remark(f"{folder / LOCK_FILE} is another CMS's, so nothing can be merged by it.")
+        if failures := self.reader.failures + [f for each in done for f in self._failures(*each)]:
+            raise CommandError("\n".join(["Nothing was imported.", *failures]))
+        for batch, answer in done:
+            self._show(batch, answer)
+        if dry_run:
+            self.stdout.write("This was a dry run, so nothing was written.")
+            return
+        for batch, answer in done:
+            self._record(batch, answer)
+        if len(slugs := {subject.slug for batch in batches for subject in batch.files}) > 1:
+            catch_up(Flow.objects.filter(slug__in=slugs))
 
-    def _values(
-        self, path: Path, readings: dict[str, tuple[Path, Reading]], options: dict[str, Any]
-    ) -> str:
-        values = read_values_file(path, root=options["include_root"])
-        bot = bot_of_values(ACTOR, path.name, options["bot"], readings)
-        if not options["replace"] and (stored := values_of(bot)) and stored.digest != values.digest:
-            raise CommandError(f"{path}: the bot '{bot}' has other values. Add --replace.")
-        drafts = {slug: reading.config.document() for slug, (_path, reading) in readings.items()}
-        plan = import_values(ACTOR, bot, values, previewed=None, drafts=drafts)
-        summary = f"{bot}: values {'imported' if plan.changes else 'unchanged'}."
-        return "\n".join([*change_lines(plan.changes if plan.before else []), summary])
+    def _failures(self, batch: Batch, answer: SyncAnswer) -> Iterator[str]:
+        for report in answer.files:
+            file = batch.files[report.subject]
+            yield from conflict_lines(str(file.path), report.conflicts)
+            yield from self._placed(file, report.refusals)
+        if answer.error == "conflict":
+            yield _RESOLVE
 
-    def _line(self, path: Path, reading: Reading, problem: FlowProblem) -> str:
-        return self._from(path, problem_line(reading.locate(problem.path), problem))
+    def _show(self, batch: Batch, answer: SyncAnswer) -> None:
+        saved = {report.subject for report in answer.files if report.outgoing}
+        for report in answer.files:
+            file = batch.files[report.subject]
+            if summary := _summary(batch, report, saved):
+                self.stdout.write(summary)
+            for line in difference_lines(report.outgoing.differences, "replaces edits by"):
+                self.stdout.write(line)
+            for remark in file.remarks:
+                self.remark(self.reader.placed(file.path, remark))
+            for line in self._placed(file, report.remarks):
+                self.remark(line)
+            if report.incoming:
+                effect = report.incoming.effect
+                self.remark(f"{file.path} was {effect} in the CMS, which is kept. Pull it.")
 
-    def _from(self, path: Path, message: str) -> str:
-        """A message starts with a file's name, which several folders may each have."""
-        needs_folder = self.several_folders and not message.startswith(str(path))
-        return f"{path.parent}{os.sep}{message}" if needs_folder else message
+    def _record(self, batch: Batch, answer: SyncAnswer) -> None:
+        try:
+            if batch.folder and batch.lock:
+                write_lock(batch.folder, batch.lock.with_bases(answer.files))
+        except FlowError as error:
+            self.remark(f"The import was made, but {LOCK_FILE} does not record it. {error}")
+
+    def _placed(self, file: LocalFile, remarks: Iterable[Remark]) -> Iterator[str]:
+        lines = remark_lines(remarks, file.locate)
+        return (self.reader.placed(file.path, line) for line in lines)
 
     def _progress(self, text: str) -> None:
         if self.stderr.isatty():
@@ -171,9 +110,14 @@ class Command(FlowCommand):
             self.stderr.flush()
 
 
-def _files_at(path: Path) -> list[Path]:
-    return flow_files(path) if path.is_dir() else [path]
-
-
-def _values_at(given: list[Path]) -> list[Path]:
-    return [file for path in map(Path, given) if path.is_dir() for file in values_files(path)]
+def _summary(batch: Batch, report: FileReport, saved: set[Subject]) -> str:
+    """Nothing for scenarios, which their flow's line counts."""
+    kind, slug = report.subject
+    if kind == "values":
+        return f"{batch.bot}: values {'imported' if report.outgoing else 'unchanged'}."
+    if kind == "scenarios":
+        return ""
+    parts = [f"draft {_VERBS.get(report.outgoing.effect, 'unchanged')}"]
+    if (scenarios := Subject("scenarios", slug)) in saved:
+        parts.append(f"with {len(batch.files[scenarios].content.value)} scenarios")
+    return f"{slug}: {', '.join(filter(None, [*parts, report.release]))}."
