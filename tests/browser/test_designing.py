@@ -183,6 +183,18 @@ def test_unsaved_words_outlast_another_edit_and_a_reload_and_merge_with_a_collea
     assert page.evaluate("Object.keys(localStorage).filter((k) => k.startsWith('flows-cms'))") == []
 
 
+def test_what_was_typed_in_the_dialog_is_kept_unless_it_is_cancelled(page):
+    def open_dialog():
+        caption(page, "give_up").click()
+        return page.get_by_role("dialog").get_by_label("When to use it")
+
+    open_dialog().fill("Typed with care.")
+    page.keyboard.press("Escape")
+    expect(open_dialog()).to_have_value("Typed with care.")
+    press(page, "Cancel")
+    expect(open_dialog()).to_have_value("The caller wants nothing else.")
+
+
 def test_words_that_overlap_a_colleagues_show_both(page):
     type_words(page)
     Message.objects.filter(node__name="sorry").update(content="Say that {{ item }} is <late>.")

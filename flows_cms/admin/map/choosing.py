@@ -17,7 +17,7 @@ MAX_NODES, MAX_LINKS = 200, 4000
 
 NEAR_NODES = 40
 LINKS_PER_NODE = 40
-ROWS_PASSED = 160
+ROWS_PASSED = 300
 """The budget for all arrows together, beyond the one that holds each node in place."""
 
 Ends = tuple[NodeKey | None, NodeKey]

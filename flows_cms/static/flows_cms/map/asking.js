@@ -100,9 +100,11 @@
     if (answer.undone) steps.pop();
     undo.ariaDisabled = !steps.length;
     form?.dispatchEvent(new Event("fc:saved", { bubbles: true }));
-    status.textContent = answer.done;
+    status.textContent = "";
     await refresh();
-    status.append(" ", ...root.querySelector("[data-summary]").cloneNode(true).childNodes);
+    // The change stands even if the map could not be drawn again, whose summary is then out of date.
+    const summary = alert.hidden ? root.querySelector("[data-summary]").cloneNode(true).childNodes : [];
+    status.replaceChildren(answer.done, " ", ...summary);
     return answer;
   }
 
