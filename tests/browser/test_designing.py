@@ -195,6 +195,15 @@ def test_what_was_typed_in_the_dialog_is_kept_unless_it_is_cancelled(page):
     expect(open_dialog()).to_have_value("The caller wants nothing else.")
 
 
+def test_a_placeholder_is_completed_beside_the_map(page):
+    type_words(page, "Welcome to ")
+    page.keyboard.type("{{ shop")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Control+Enter")
+    expect_done(page, "Saved the words of 'sorry'.")
+    assert stored_words() == "Welcome to {{ shop_name }}"
+
+
 def test_words_that_overlap_a_colleagues_show_both(page):
     type_words(page)
     Message.objects.filter(node__name="sorry").update(content="Say that {{ item }} is <late>.")

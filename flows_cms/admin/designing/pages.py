@@ -14,7 +14,10 @@ from ...core.designing.refusals import DesignError
 from ...core.designing.wording import reword
 from ...core.format.parts import NodeKey
 from ...core.graph.links import Link
+from ...core.rehearsal.state import flatten
+from ...drafts.samples import sample_state
 from ..base import as_id
+from ..forms.choices import Choices
 from ..forms.sending import sent_fields
 from ..map import node_called
 from ..outline import link_label, link_sentence
@@ -30,8 +33,15 @@ class MapPage(DesignPage):
         chosen = node_called(self.review.graph, name)
         if name.strip() and chosen is None:
             messages.warning(request, _("No node is called '%s'.") % name)
-        lost = name and name != str(chosen)
-        return self.render("map/page", title=_("Map"), chosen=chosen, lost=lost, **self.overview())
+        samples = {"samples": flatten(sample_state(self.flow))}
+        return self.render(
+            "map/page",
+            title=_("Map"),
+            chosen=chosen,
+            lost=name and name != str(chosen),
+            script_data=Choices(self.review).script_data() | samples,
+            **self.overview(),
+        )
 
     def post(self, request: HttpRequest) -> HttpResponse:
         """Draws unsaved words again, in the fields that the node had when they were typed."""

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from ...core.changes.snapshot import Content
 from ...core.designing.refusals import DesignError
 from ...core.designing.wording import places_for_words
+from ...core.format.wording import Words
 from ...core.problems import Path
 from ..forms.fields import Text
 from ..forms.widgets import Prose
@@ -37,7 +38,7 @@ class WordsForm(forms.Form):
         for path, (label, text) in sorted(texts.items(), key=lambda t: t[0][0] != "task_messages"):
             name = "-".join(map(str, path))
             self.paths[name] = path
-            widget = Prose(placeholders=path[-1] not in ("description", "notes"))
+            widget = Prose(placeholders=path in places and _is_filled(places[path]))
             self.fields[name] = Text(label=label, initial=text, widget=widget, disabled=disabled)
 
     @classmethod
@@ -56,3 +57,8 @@ class WordsForm(forms.Form):
     def typed(self) -> dict[Path, str]:
         changed = (name for name in self.changed_data if name in self.data)
         return {self.paths[name]: self.cleaned_data[name] for name in changed}
+
+
+def _is_filled(words: Words) -> bool:
+    """Whether Pipecat fills its placeholders."""
+    return words.path[-1] != "description" and words.holder.get("type") != "end_conversation"

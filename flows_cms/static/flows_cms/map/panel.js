@@ -22,7 +22,7 @@
 
   function mark() {
     for (const node of view.all(".node")) node.classList.toggle("chosen", node.dataset.node === chosen);
-    for (const body of view.all("g.body")) Object.assign(body, { tabIndex: 0, role: "button" });
+    for (const body of view.all(":not(.exit) > g.body")) Object.assign(body, { tabIndex: 0, role: "button" });
     if (!("designs" in words)) return;
     // The Tab key visits the nodes. Their links are reached through the panel.
     for (const link of view.all(".link")) Object.assign(link, { tabIndex: -1, role: "button" });
@@ -35,6 +35,7 @@
       for (const part of ["[data-before]", "[data-after]"]) panel.querySelector(part).replaceWith(fresh.querySelector(part));
     } else {
       panel.replaceChildren(fresh);
+      form()?.dispatchEvent(new Event("formset:added", { bubbles: true }));
     }
     chosen = name;
     root.classList.toggle("fc-open", name !== null);
