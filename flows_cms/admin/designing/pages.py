@@ -14,8 +14,6 @@ from ...core.designing.refusals import DesignError
 from ...core.designing.wording import reword
 from ...core.format.parts import NodeKey
 from ...core.graph.links import Link
-from ...core.rehearsal.state import flatten
-from ...drafts.samples import sample_state
 from ..base import as_id
 from ..forms.choices import Choices
 from ..forms.sending import sent_fields
@@ -33,13 +31,12 @@ class MapPage(DesignPage):
         chosen = node_called(self.review.graph, name)
         if name.strip() and chosen is None:
             messages.warning(request, _("No node is called '%s'.") % name)
-        samples = {"samples": flatten(sample_state(self.flow))}
         return self.render(
             "map/page",
             title=_("Map"),
             chosen=chosen,
             lost=name and name != str(chosen),
-            script_data=Choices(self.review).script_data() | samples,
+            script_data=Choices(self.review).script_data(),
             **self.overview(),
         )
 

@@ -7,7 +7,9 @@ from django.utils.translation import gettext as _
 
 from ...core.format.parts import RETURN
 from ...core.manifest import Handler, Manifest
+from ...core.rehearsal.state import flatten
 from ...drafts.review import Review
+from ...drafts.samples import sample_state
 from .widgets import Options
 
 
@@ -51,6 +53,7 @@ class Choices:
             },
             "actionTypes": list(manifest.action_types),
             "keys": sorted({*manifest.session_facts, *(key for w in writes for key in w.keys)}),
+            "samples": flatten(sample_state(self.review.flow)),
             "schemas": {
                 "cases": _rows(
                     value={"title": _("If it is")},

@@ -15,9 +15,7 @@ from ...core.changes.search import Search
 from ...core.format.wording import WORDING
 from ...core.graph.walks import role_sources
 from ...core.problems import FlowError
-from ...core.rehearsal.state import flatten
 from ...drafts.review import key_of
-from ...drafts.samples import sample_state
 from ...drafts.status import status
 from ...models import Flow, Node, Subflow
 from ...models.validation import Edit
@@ -133,8 +131,7 @@ class EditorPage(Page):
             "has_change_permission": self.saves_with in form.rights,
         }
         if form.formsets:
-            samples = {"samples": flatten(sample_state(form.flow))}
-            context |= {"flow": form.flow, "script_data": form.choices.script_data() | samples}
+            context |= {"flow": form.flow, "script_data": form.choices.script_data()}
             context |= self.overview(form)
         return self.render(self.template, **context)
 
