@@ -4,6 +4,7 @@ from .flows import FlowAdmin
 from .keys import ApiKeyAdmin
 from .nodes import NodeAdmin, SubflowAdmin
 from .requests import RequestAdmin
+from .values import ValuesAdmin
 
 __all__ = [
     "ApiKeyAdmin",
@@ -13,4 +14,5 @@ __all__ = [
     "NodeAdmin",
     "RequestAdmin",
     "SubflowAdmin",
+    "ValuesAdmin",
 ]

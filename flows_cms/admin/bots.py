@@ -102,22 +102,15 @@ class ForgetPage(ConfirmPage[Report]):
         return self.back()
 
 
-class RoleForm(forms.Form):
-    TITLES = {
-        "writer": gettext_lazy("Prompt writer"),
-        "designer": gettext_lazy("Flow designer"),
-        "publisher": gettext_lazy("Publisher"),
-        "viewer": gettext_lazy("Viewer"),
-    }
+class HolderForm(forms.Form):
+    """Picks a group, a member of staff, or one of the present ``holders``."""
 
     holder = forms.ChoiceField(label=gettext_lazy("Who"))
-    role = forms.ChoiceField(label=gettext_lazy("Role"), choices=TITLES)
-    remove = forms.BooleanField(required=False)
 
-    def __init__(self, data: Any, holdings: list[roles.Holding]) -> None:
+    def __init__(self, data: Any, holders: list[Any]) -> None:
         super().__init__(data)
         staff = get_user_model()._default_manager.filter(is_staff=True, is_active=True)
-        everyone = [*Group.objects.order_by("name"), *staff, *(each.holder for each in holdings)]
+        everyone = [*Group.objects.order_by("name"), *staff, *holders]
         self.holders = {self.choice(holder): holder for holder in everyone}
         choices = [(choice, self.title(holder)) for choice, holder in self.holders.items()]
         self.fields["holder"].choices = [("", "---------"), *choices]  # type: ignore[attr-defined]
@@ -131,10 +124,22 @@ class RoleForm(forms.Form):
         return _("Group: %s") % holder if isinstance(holder, Group) else str(holder)
 
 
+class RoleForm(HolderForm):
+    TITLES = {
+        "writer": gettext_lazy("Prompt writer"),
+        "designer": gettext_lazy("Flow designer"),
+        "publisher": gettext_lazy("Publisher"),
+        "viewer": gettext_lazy("Viewer"),
+    }
+
+    role = forms.ChoiceField(label=gettext_lazy("Role"), choices=TITLES)
+    remove = forms.BooleanField(required=False)
+
+
 class PeoplePage(OneBotPage):
     def get(self, request: HttpRequest) -> HttpResponse:
         holdings = roles.holdings(self.actor, self.bot.name)
-        form = RoleForm(request.POST or None, holdings)
+        form = RoleForm(request.POST or None, [each.holder for each in holdings])
         if form.is_valid():
             holder, role = form.holders[form.cleaned_data["holder"]], form.cleaned_data["role"]
             held = not form.cleaned_data["remove"]

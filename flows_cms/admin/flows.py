@@ -4,8 +4,9 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
+from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
 from .. import webhooks
@@ -21,6 +22,7 @@ from .pages import (
     deleting,
     editors,
     finding,
+    groups,
     history,
     importing,
     rehearsing,
@@ -55,6 +57,7 @@ OTHER_PAGES = {
     "add": editors.FlowEditor,
     "import": importing.ImportPage,
     "find": finding.FindPage,
+    "group": groups.GroupPage,
     "session": session.SessionPage,
 }
 
@@ -87,7 +90,7 @@ class FlowAdmin(BaseAdmin):
         **{f"flow_{n}": (f"<int:object_id>/{n}/", page) for n, page in PAGES_OF_A_FLOW.items()},
         **{f"flow_{n}": (f"{n}/", page) for n, page in OTHER_PAGES.items()},
     }
-    actions = ["delete_selected"]
+    actions = ["publish_selected", "delete_selected"]
     change_list_template = "flows_cms/flow_list.html"
     list_display = ["slug", "bot", "live", "draft", "problems"]
     list_filter = [StatusFilter, "bot"]
@@ -101,6 +104,16 @@ class FlowAdmin(BaseAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return Right.STRUCTURE in actor_of(request).anywhere
+
+    def has_publish_permission(self, request: HttpRequest) -> bool:
+        return offers(actor_of(request).anywhere)["publish"]
+
+    @admin.action(description=_("Publish or roll back together…"), permissions=["publish"])
+    def publish_selected(self, request: HttpRequest, flows: QuerySet[Flow]) -> HttpResponse:
+        ids = flows.values_list("pk", flat=True)[: groups.MAX_FLOWS + 1]
+        return HttpResponseRedirect(
+            f"{self.url('flow_group')}?{urlencode({'flow': list(ids)}, True)}"
+        )
 
     @admin.action(description=_("Delete selected flows"), permissions=["add"])
     def delete_selected(self, request: HttpRequest, flows: QuerySet[Flow]) -> Any:

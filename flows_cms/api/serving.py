@@ -8,8 +8,10 @@ from pydantic_core import to_json
 
 from ..caching import BoundedCache
 from ..core.format.editions import Edition
+from ..core.format.served import as_served
 from ..models import Label
 from ..models.bots import key_digest
+from ..models.parsed import parsed_values
 
 # Building this with the ORM on each request would cost more than all the rest of the request.
 # The database decides every time, so a rollback or revocation holds at once in every worker.
@@ -114,7 +116,7 @@ def fetch(key: str, slug: str, at: str | int | Candidate) -> Found | None:
         raise BadKey(revoked=row is not None)
     _revoked, number, digest, written, values, share, seed = row
     if written is not None:
-        held = Found(number, digest, Edition.from_json(written, values))
+        held = Found(number, digest, Edition(as_served(written), parsed_values(values)))
         _versions.put((slug, at), held, 2 * len(written) + 8 * len(values))
     rollout = f"share={share}, seed={seed}" if share else ""
     return Found(number, digest, held.edition, rollout) if held and number else None

@@ -18,6 +18,7 @@ from ..core.validation.variants import check_edition
 from ..models import PRODUCTION, Bot, Flow, Label, Version, load_bots
 from ..models.derived import DraftSummary, LabelCheck, code_stamp
 from ..models.loading import FLOWS_PER_BATCH
+from . import reach
 from .review import Review, fresh_reviews
 
 ERRORS_KEPT = 5
@@ -86,7 +87,10 @@ def changed_flows(flows: QuerySet[Flow]) -> QuerySet[Flow]:
     """Those that are live, and whose draft differs from their first label."""
     _check_drafts(flows, _bots(flows))
     first = Subquery(_in_order(_labels()).values("version__digest")[:1])
-    return live_flows(flows).exclude(summary__digest=first)
+    changed = live_flows(flows).exclude(summary__digest=first)
+    labels = Label.objects.with_versions().filter(flow__in=changed).exclude(version__written="")
+    firsts = {label.flow_id: label for label in reversed(_in_order(labels))}
+    return changed.exclude(pk__in=[label.flow_id for label in _untouched(firsts.values())])
 
 
 def flows_with_errors(flows: QuerySet[Flow]) -> QuerySet[Flow]:
@@ -146,6 +150,8 @@ def _check_drafts(flows: QuerySet[Flow], bots: Mapping[str, Bot]) -> None:
                 stamp=_stamp(draft.bot),
                 # A warning is accepted in the words that it was shown in.
                 language=get_language() or "" if draft.accepted else "",
+                wording=draft.edition.written.digest,
+                uses=" ".join(draft.edition.used),
                 **_summary(draft)._asdict(),
             )
             for draft in fresh_reviews(stale)
@@ -185,7 +191,18 @@ def _label_checks(
 def _statuses(summaries: dict[int, Summary]) -> dict[int, Status]:
     labels = Label.objects.with_versions().filter(flow__in=list(summaries))
     found = {pk: Status(summary, []) for pk, summary in summaries.items()}
-    for label in _in_order(labels).annotate(errors=F("checked__errors")):
-        differs = label.version.digest != summaries[label.flow_id].digest
-        found[label.flow_id].live.append(Live(label, differs, json.loads(label.errors or "[]")))
+    live = list(_in_order(labels).annotate(errors=F("checked__errors")))
+    differing = {each for each in live if each.version.digest != summaries[each.flow_id].digest}
+    differing -= _untouched(differing)
+    for label in live:
+        broken = json.loads(label.errors or "[]")
+        found[label.flow_id].live.append(Live(label, label in differing, broken))
+    return found
+
+
+def _untouched(labels: Collection[Label]) -> set[Label]:
+    found: set[Label] = set()
+    for bot in reach.with_values(labels):
+        _check_drafts(Flow.objects.filter(bot=bot), load_bots([bot]))
+        found.update(reach.untouched(bot, labels))
     return found

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from ..core.changes.values import Cell, CellChange, affected_variants, cell_changes, with_renames
 from ..core.format.editions import with_values_renamed
 from ..core.format.parts import Document
 from ..core.format.values import NO_VALUES, ValueSet
-from ..models import KeptCell, ValueEdit, Version
+from ..models import PRODUCTION, KeptCell, ValueEdit, Version
+from ..models.parsed import parsed_values
 
 
 def _edits(bot: str, start: datetime | None, end: datetime | None) -> QuerySet[ValueEdit]:
@@ -100,3 +101,23 @@ def value_changes(bot: str, old: Version | None, new: Version) -> ValueChanges:
     }
     before = with_renames(before, renames) if renames else before
     return ValueChanges(bot=bot, old=before, new=after, renames=renames, start=start, end=end)
+
+
+def cells_named(bot: str, name: str) -> Q:
+    """Matches the kept cells of a value, under this name and its earlier ones."""
+    earlier, before = Q(pk__in=[]), Q()
+    for edit in ValueEdit.objects.filter(bot=bot).exclude(renamed_from=""):
+        if edit.renamed_to == name:
+            earlier |= before & Q(name=name, edit__gte=edit.pk)
+            name, before = edit.renamed_from, Q(edit__lt=edit.pk)
+        elif edit.renamed_from == name:
+            # Until then the name was another value's.
+            before &= Q(edit__gt=edit.pk)
+            break
+    return earlier | (before & Q(name=name))
+
+
+def live_values(bot: str) -> list[ValueSet]:
+    """Each set of values that one of the bot's flows has on production."""
+    live = Version.objects.filter(flow__bot=bot, labels__name=PRODUCTION).order_by()
+    return [parsed_values(body) for body in live.values_list("values_json", flat=True).distinct()]

@@ -83,6 +83,8 @@ class DraftSummary(Derived):
     digest = models.CharField(max_length=64)
     errors = models.PositiveIntegerField()
     warnings = models.PositiveIntegerField()
+    wording = models.CharField(max_length=64, blank=True, help_text="The digest without values.")
+    uses = models.TextField(blank=True, help_text="The names of its values, separated by spaces.")
 
 
 class LabelCheck(Derived):

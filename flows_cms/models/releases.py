@@ -10,9 +10,11 @@ from django.utils.translation import gettext_lazy as _
 
 from ..core.format.editions import Edition
 from ..core.format.parts import Document
+from ..core.format.served import as_served
 from ..core.problems import FlowError
 from .fields import AUTHOR_LENGTH, LABEL_LENGTH, validate_label
 from .flow import Flow, NoUpserts
+from .parsed import parsed_values
 from .primary import PrimaryModel, PrimaryQuerySet
 
 IMMUTABLE = _("A published version never changes. Publish a new one.")
@@ -99,7 +101,7 @@ class Version(Authored):
     def edition(self) -> Edition:
         if deferred := self.get_deferred_fields():
             self.refresh_from_db(fields=deferred)
-        return Edition.from_json(self.written or self.body, self.values_json)
+        return Edition(as_served(self.written or self.body), parsed_values(self.values_json))
 
     @property
     def wording_time(self) -> datetime:

@@ -9,15 +9,13 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 from django.utils.translation import gettext_lazy as _
 
-from ..caching import BoundedCache
 from ..conf import BOT_NAME_LENGTH
 from ..core.changes.values import Cell, CellChange
-from ..core.format.values import NO_VALUES, ValueSet
+from ..core.format.values import ValueSet
 from .flow import Flow
+from .parsed import parsed_values
 from .primary import PrimaryModel, PrimaryQuerySet, atomic
 from .releases import Authored
-
-_parsed: BoundedCache[ValueSet] = BoundedCache(64_000_000)
 
 
 class BotValuesQuerySet(PrimaryQuerySet["BotValues"]):
@@ -62,9 +60,7 @@ def _touch_flows(instance: BotValues, using: str, **kwargs: Any) -> None:
 def values_of(bot: str) -> ValueSet:
     """A bot's values as they are now. A version has those that it was published with."""
     body = BotValues.objects.filter(bot=bot).values_list("body", flat=True).first()
-    if not body:
-        return NO_VALUES
-    return _parsed.get(body) or _parsed.put(body, ValueSet.from_json(body), 12 * len(body))
+    return parsed_values(body or "")
 
 
 class ValueEdit(Authored):

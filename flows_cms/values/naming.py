@@ -1,6 +1,6 @@
 """Renaming and deleting values and variants."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from uuid import uuid4
 
 from django.utils.translation import gettext as _
@@ -13,20 +13,10 @@ from ..core.format.values import ValueSet, Variant, value_name_fault
 from ..core.problems import FlowError
 from ..editing.plans import Plan, carry_out
 from ..models import BotValues, Flow, SiteRole
-from ..operations import confirm, seal
+from ..operations import confirm
 from .outdated import Outdated
 from .plans import ValuesPlan, allowed, locked_values, stored_values, write_values
 from .uses import uses_of
-
-
-@dataclass(frozen=True)
-class ValueRenaming:
-    values: ValuesPlan
-    drafts: list[Plan]
-
-    @property
-    def token(self) -> str:
-        return seal(self.values.token, [plan.flow.slug for plan in self.drafts])
 
 
 def refuse_as_new_name(bot: str, values: ValueSet, name: str) -> None:
@@ -41,59 +31,42 @@ def refuse_as_new_name(bot: str, values: ValueSet, name: str) -> None:
         )
 
 
-def preview_rename_value(actor: Actor, bot: str, old: str, new: str) -> ValueRenaming:
-    before = stored_values(actor, bot, Right.STRUCTURE)
-    if old not in before.defaults:
-        raise NotFound
-    refuse_as_new_name(bot, before, new)
-    after = with_renames(before, {old: new})
-    drafts = []
-    for flow in Flow.objects.filter(slug__in={use.slug for use in uses_of(bot).get(old, ())}):
-        stored = flow.draft()
-        renamed = flow.snapshot(stored).with_document(
-            with_values_renamed(stored.document, {old: new})
-        )
-        drafts.append(Plan(flow=flow, stored=stored, after=renamed))
-    plan = ValuesPlan(bot=bot, before=before, after=after, renamed=(old, new))
-    return ValueRenaming(allowed(actor, plan), drafts)
-
-
-def rename_value(actor: Actor, bot: str, old: str, new: str, *, previewed: str | None) -> None:
+def rename_value(actor: Actor, bot: str, old: str, new: str) -> None:
     """In the values and in every draft that uses it."""
-    names = {"old": old, "new": new}
+    renames, names, step = {old: new}, {"old": old, "new": new}, uuid4()
     with locked_values(bot):
-        renaming = preview_rename_value(actor, bot, old, new)
-        confirm(renaming, previewed)
-        write_values(
-            actor, renaming.values, _("Renamed '%(old)s' to '%(new)s'") % names, step := uuid4()
+        before = stored_values(actor, bot, Right.STRUCTURE)
+        if old not in before.defaults:
+            raise NotFound
+        refuse_as_new_name(bot, before, new)
+        users = {use.slug for use in uses_of(bot).get(old, ())}
+        plan = ValuesPlan(
+            bot=bot, before=before, after=with_renames(before, renames), renamed=(old, new)
         )
-        for plan in renaming.drafts:
-            carry_out(
-                actor, plan, _("Before renaming the value '%(old)s' to '%(new)s'") % names, step
+        write_values(actor, allowed(actor, plan), _("Renamed '%(old)s' to '%(new)s'") % names, step)
+        reason = _("Before renaming the value '%(old)s' to '%(new)s'") % names
+        for flow in Flow.objects.filter(slug__in=users):
+            stored = flow.draft()
+            after = flow.snapshot(stored).with_document(
+                with_values_renamed(stored.document, renames)
             )
+            carry_out(actor, Plan(flow=flow, stored=stored, after=after), reason, step)
 
 
-def preview_rename_variant(actor: Actor, bot: str, old: str, new: str) -> ValuesPlan:
+def rename_variant(actor: Actor, bot: str, old: str, new: str) -> None:
     """The old name becomes an alias, so that bots and scenarios which use it go on working."""
-    before = stored_values(actor, bot, Right.STRUCTURE)
-    if old not in before.variants:
-        raise NotFound
-    if new in before.variants:
-        raise FlowError(_("There is already a variant called '%s'.") % new)
-    aliases, overrides = before.variants[old]
-    renamed = Variant(tuple(name for name in (*aliases, old) if name != new), overrides)
-    variants = dict(
-        (new, renamed) if name == old else (name, each) for name, each in before.variants.items()
-    )
-    return allowed(
-        actor, ValuesPlan(bot=bot, before=before, after=replace(before, variants=variants))
-    )
-
-
-def rename_variant(actor: Actor, bot: str, old: str, new: str, *, previewed: str | None) -> None:
     with locked_values(bot):
-        plan = preview_rename_variant(actor, bot, old, new)
-        confirm(plan, previewed)
+        before = stored_values(actor, bot, Right.STRUCTURE)
+        if old not in before.variants:
+            raise NotFound
+        if new in before.variants:
+            raise FlowError(_("There is already a variant called '%s'.") % new)
+        aliases, overrides = before.variants[old]
+        variants = {new if name == old else name: each for name, each in before.variants.items()}
+        variants[new] = Variant(tuple(name for name in (*aliases, old) if name != new), overrides)
+        plan = allowed(
+            actor, ValuesPlan(bot=bot, before=before, after=replace(before, variants=variants))
+        )
         SiteRole.objects.filter(bot=bot, variant=old).update(variant=new)
         outdated = Outdated(
             (cell._replace(variant=new) if cell.variant == old else cell, was)

@@ -1,5 +1,6 @@
 """The next state of a bot's values: what changes, who may make it so, and how it is written."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -57,6 +58,21 @@ class ValuesPlan:
             message = _("Nothing can be published until these have their required values: %s.")
             found.append(message % listed(lacking))
         return found
+
+    @property
+    def tally(self) -> list[tuple[str, str]]:
+        """How many changes there are of each sort, each with the tone that a page gives it."""
+        counts = Counter((str(c.cell.kind), c.old is None, c.new is None) for c in self.changes)
+        sorts = {
+            ("default", False, True): ("error", _("Values deleted: %d")),
+            ("aliases", False, True): ("error", _("Variants deleted: %d")),
+            ("default", True, False): ("good", _("New values: %d")),
+            ("aliases", True, False): ("good", _("New variants: %d")),
+        }
+        found = [
+            (tone, text % counts[sort]) for sort, (tone, text) in sorts.items() if counts[sort]
+        ]
+        return [*found, ("changed", _("Changes in all: %d") % len(self.changes))]
 
     @property
     def token(self) -> str:

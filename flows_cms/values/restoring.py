@@ -6,14 +6,15 @@ from ..access import Actor, NotFound, Right
 from ..core.changes.values import with_cells
 from ..core.format.placeholders import renamed
 from ..drafts.values import value_renames
-from ..models import ValueEdit
+from ..models import ValueEdit, values_of
 from ..operations import confirm
-from .plans import ValuesPlan, allowed, locked_values, stored_values, write_values
+from .plans import ValuesPlan, allowed, locked_values, managed_cells, stored_values, write_values
 
 
 def preview_take_back(actor: Actor, bot: str, edit_id: int) -> ValuesPlan:
     """Each cell that the edit changed, as it was before, in today's names."""
-    before = stored_values(actor, bot, Right.WORDING)
+    managed = managed_cells(actor, bot)
+    before = values_of(bot) if managed else stored_values(actor, bot, Right.WORDING)
     if (edit := ValueEdit.objects.filter(bot=bot, pk=edit_id).first()) is None:
         raise NotFound
     renames = value_renames(bot, edit.created_at)
@@ -21,7 +22,10 @@ def preview_take_back(actor: Actor, bot: str, edit_id: int) -> ValuesPlan:
         cell._replace(name=renames.get(cell.name, cell.name)): old and renamed(old, renames)
         for cell, old, _new in (row.change for row in edit.cells.all())
     }
-    return allowed(actor, ValuesPlan(bot=bot, before=before, after=with_cells(before, earlier)))
+    if Right.WORDING not in actor.on(bot):
+        earlier = {cell: text for cell, text in earlier.items() if cell in managed}
+    plan = ValuesPlan(bot=bot, before=before, after=with_cells(before, earlier))
+    return allowed(actor, plan) if plan.changes else plan
 
 
 def take_back(actor: Actor, bot: str, edit_id: int, *, previewed: str | None) -> bool:

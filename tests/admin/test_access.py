@@ -14,16 +14,23 @@ from flows_cms import editing, keys, publishing, roles
 from flows_cms.access import ROLES, Actor, NotAllowed, NotFound
 from flows_cms.core import FlowConfig, FlowError
 from flows_cms.core.changes.search import Search
+from flows_cms.core.changes.values import Cell, CellChange
 from flows_cms.core.designing.linking import NewNode, Via, connect
 from flows_cms.core.designing.wording import reword
 from flows_cms.core.format.parts import NO_NOTES, NodeKey
+from flows_cms.core.format.values import ValueSet, Variant
 from flows_cms.drafts.review import review
-from flows_cms.models import ApiKey, Flow, Function, Message, Node, Subflow
+from flows_cms.models import ApiKey, Flow, Function, Message, Node, Subflow, ValueEdit
 from flows_cms.models.accepted import warning_digest
 from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
 from flows_cms.publishing.requests import answer_request, ask_for_release
 from flows_cms.publishing.rollouts import roll_out, stop_rollout
+from flows_cms.values import naming
+from flows_cms.values.importing import import_values
+from flows_cms.values.restoring import take_back
+from flows_cms.values.saving import save_cells
+from flows_cms.values.sites import set_manager
 
 from .. import bots
 from ..drafts import DESIGNER, PUBLISHER, exported, report, rolled_back, saying, store
@@ -46,6 +53,7 @@ HELD = {
     "view_user": set(),
     **{role: set(map(str, rights)) for role, rights in ROLES.items()},
 }
+LEEDS = Cell("override", "hours", "leeds")
 SECRETS = ("rivalbot", "rivalflow", "Rival words", "rita")
 
 
@@ -55,6 +63,9 @@ def site(flow, settings):
     settings.FLOWS_CMS = {"BOTS": {"shop": bots.SETTINGS, "rivalbot": bots.SETTINGS}}
     rival = store(exported(flow), "rivalflow", bot="rivalbot").flow
     for each, words in ((flow, "Our words for the caller"), (rival, "Rival words for the caller")):
+        values = ValueSet({"hours": words}, (), {"leeds": Variant((), {"hours": "9 to 5"})})
+        import_values(DESIGNER, each.bot, values, previewed=None)
+        save_cells(DESIGNER, each.bot, [CellChange(LEEDS, "9 to 5", "9 to 6")])
         publish(each)
         publish(each, "staging")
         document = exported(each)
@@ -108,10 +119,25 @@ def doors_of(flow):
         url("subflow_change", subflow): ({VIEW}, {STRUCTURE}),
         url("subflow_history", subflow): ({VIEW}, None),
         url("bot", flow.bot): ({VIEW, KEYS}, None),
+        **{url(f"values{name}", flow.bot): ({VIEW}, None) for name in ("", "_export", "_history")},
+        url("values_value", flow.bot, value="hours"): ({VIEW}, {WORDING}),
+        url("values_value", flow.bot): ({WORDING}, {WORDING}),
+        url("values_variant", flow.bot, variant="leeds"): ({VIEW}, {WORDING}),
+        url("values_undo", flow.bot, edit=ValueEdit.objects.filter(bot=flow.bot).first().pk): (
+            {WORDING},
+            {WORDING},
+        ),
+        url("values_import", flow.bot): ({WORDING}, {WORDING}),
+        url("values_managers", flow.bot, variant="leeds"): ({PEOPLE}, {PEOPLE}),
+        url("flow_group", flow=flow.pk, label="production"): ({PRODUCTION}, {PRODUCTION}),
+        url("flow_group", bot=flow.bot, label="staging", way="values"): ({STAGING}, {STAGING}),
         url("bot_people", flow.bot): ({PEOPLE}, {PEOPLE}),
         **dict.fromkeys(
             [
                 url("flow_duplicate", flow.pk),
+                url("values_variant", flow.bot),
+                url("values_rename", flow.bot, value="hours"),
+                url("values_delete", flow.bot, variant="leeds"),
                 url("flow_delete", flow.pk),
                 url("node_add", flow=flow.pk),
                 url("node_delete", node),
@@ -142,6 +168,7 @@ def other_doors():
         url("flow_find", q="words for the", replacement="x", preview=1): ({VIEW}, {WORDING}),
         url("flow_session"): ({VIEW}, None),
         url("flow_add"): ({STRUCTURE}, {STRUCTURE}),
+        url("botvalues_changelist"): ({VIEW}, None),
         url("flow_import"): ({WORDING}, {WORDING}),
         url("report_changelist"): ({VIEW, KEYS}, None),
         url("bot_forget", "shop", label="production"): ({KEYS}, {KEYS}),
@@ -197,6 +224,11 @@ def test_no_link_leads_to_a_refusal(site, grant):
     person, flow = staff(grant), site[0]
     starts = [url("report_changelist"), url("bot", "shop")]
     if VIEW in HELD[grant]:
+        starts += [url(f"values{name}", "shop") for name in ("", "_history")]
+        starts += [
+            url("values_value", "shop", value="hours"),
+            url("values_variant", "shop", variant="leeds"),
+        ]
         starts += [url("flow_changelist"), url("flow_change", flow.pk)]
         starts += [url("flow_history", flow.pk, tab=tab) for tab in ("versions", "kept")]
         starts += [
@@ -250,6 +282,7 @@ def operations(flow):
     flows, search = Flow.objects.filter(pk=flow.pk), Search("caller")
     dead = editing.duplicate_flow(DESIGNER, flow.pk, f"{flow.slug}_dead")
     step = editing.replace(DESIGNER, flows, Search("Greet"), "Welcome", **unseen).step
+    edit = ValueEdit.objects.filter(bot=flow.bot).first().pk
     warning, key = warning_of(flow), ApiKey.objects.get().pk
     return [
         ({WORDING}, lambda a: save(a, flow, reworded)),
@@ -282,6 +315,17 @@ def operations(flow):
         ({PRODUCTION}, lambda a: answer_request(a, flow.requests.get().pk, "sent_back", "No")),
         ({STAGING}, lambda a: publishing.withdraw(a, flow.pk, "staging", **unseen)),
         ({PRODUCTION}, lambda a: publishing.withdraw(a, flow.pk, "production", **unseen)),
+        (
+            {PRODUCTION},
+            lambda a: publishing.release_group(a, {flow.pk: None}, "production", **unseen),
+        ),
+        ({WORDING}, lambda a: save_cells(a, flow.bot, [CellChange(LEEDS, "9 to 6", "never")])),
+        ({WORDING}, lambda a: take_back(a, flow.bot, edit, **unseen)),
+        ({STRUCTURE}, lambda a: import_values(a, flow.bot, ValueSet({"a": "b"}), **unseen)),
+        ({STRUCTURE}, lambda a: naming.rename_value(a, flow.bot, "hours", "times")),
+        ({STRUCTURE}, lambda a: naming.rename_variant(a, flow.bot, "leeds", "hull")),
+        ({STRUCTURE}, lambda a: naming.delete_cell(a, flow.bot, LEEDS, **unseen)),
+        ({PEOPLE}, lambda a: set_manager(a, Group.objects.first(), flow.bot, "leeds", ["hours"])),
         ({KEYS}, lambda a: keys.issue_key(a, ApiKey(name="new", bot=flow.bot))),
         ({KEYS}, lambda a: keys.revoke_keys(a, [key])),
         ({KEYS}, lambda a: keys.forget_report(a, "shop", "production", **unseen)),

@@ -62,7 +62,7 @@ def test_a_writer_cannot_reach_an_actions_keys_through_a_value(booking):
 
 def test_a_rename_is_carried_to_drafts_values_live_wording_and_restores(booking, billing, fetch):
     publish(billing)
-    naming.rename_value(DESIGNER, "shop", "clinic", "site", previewed=None)
+    naming.rename_value(DESIGNER, "shop", "clinic", "site")
     assert said(exported(billing)) == "Pay {{ site }}."
     assert values_of("shop").defaults["legal"] == "{{ site }} is insured."
     publish(billing, values_only=True)
@@ -73,7 +73,7 @@ def test_a_rename_is_carried_to_drafts_values_live_wording_and_restores(booking,
 def test_a_new_name_cannot_take_over_a_call_time_key(booking):
     store(saying("{{ shop_name }}"), "other")
     with pytest.raises(FlowError, match="already in use"):
-        naming.rename_value(DESIGNER, "shop", "clinic", "shop_name", previewed=None)
+        naming.rename_value(DESIGNER, "shop", "clinic", "shop_name")
 
 
 @pytest.mark.parametrize(("name", "user"), [("hours", "booking"), ("clinic", "legal")])
@@ -91,7 +91,7 @@ def test_a_deletion_can_be_taken_back(booking):
 def test_a_release_knows_who_changed_each_value_under_any_name(booking):
     publish(booking)
     save(YORK, "8 to 4", "8 to 3")
-    naming.rename_value(DESIGNER, "shop", "hours", "times", previewed=None)
+    naming.rename_value(DESIGNER, "shop", "hours", "times")
     changes = preview_release(PUBLISHER, booking.pk, "production").value_changes
     assert changes.authors == {
         YORK._replace(name="times"): ["wes"],
@@ -108,8 +108,8 @@ def test_a_manager_has_only_their_cells_whatever_is_renamed(booking):
             save(cell, None, "Mine", manager)
     with pytest.raises(FlowError, match="cannot be used here"):
         save(YORK, "8 to 4", "{{ voice }}", manager)
-    naming.rename_value(DESIGNER, "shop", "hours", "times", previewed=None)
-    naming.rename_variant(DESIGNER, "shop", "york", "yk", previewed=None)
+    naming.rename_value(DESIGNER, "shop", "hours", "times")
+    naming.rename_variant(DESIGNER, "shop", "york", "yk")
     save(Cell("override", "times", "yk"), "8 to 4", "Closed", manager)
     assert values_of("shop").filled("york")["times"] == "Closed"
     naming.delete_cell(DESIGNER, "shop", Cell("aliases", "", "yk"), previewed=None)

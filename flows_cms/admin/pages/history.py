@@ -18,6 +18,7 @@ from ...core.problems import FlowError
 from ...drafts import history
 from ...drafts.review import changes_since, key_of
 from ...drafts.sources import CHANGE, find_source
+from ...drafts.values import value_changes
 from ...models import KeptChange, KeptDraft, Label, Version
 from ...models.fields import DRAFT
 from ...models.releases import CONTENT
@@ -25,6 +26,7 @@ from ..base import as_id
 from ..places import shown_problems
 from .base import ConfirmPage, FlowPage
 from .parts import PartPage
+from .value_changes import shown_changes
 
 STRUCTURE_LISTED = 10
 
@@ -135,7 +137,15 @@ class ComparePage(SourcePage):
             return self.render("compare", title=_("Compare"), error=self.explain(error), **asked)
         title = _("From %(old)s to %(new)s") % {"old": old.title, "new": new.title}
         found = self.paged(self._changes(old, new), self.places)
+        found["value_changes"] = self._values(old, new)
         return self.render("compare", title=title, **asked, **found)
+
+    def _values(self, old: Subject, new: Subject) -> list[dict[str, Any]]:
+        if not (isinstance(old.row, Version) and isinstance(new.row, Version | None)):
+            return []
+        later = new.row or Version.of(self.flow, self.review.edition)
+        found = value_changes(self.flow.bot, old.row, later)
+        return [shown_changes(found)] if found else []
 
     def _changes(self, old: Subject, new: Subject) -> list[Change]:
         if isinstance(old.row, Version) and new.row is None:

@@ -19,6 +19,7 @@ from ..forms.fields import Text
 from ..forms.widgets import Prose
 from ..places import Places, shown_verdict
 from .base import STAGING, ConfirmPage, FlowPage
+from .value_changes import shown_values
 
 
 class ReleaseForm(forms.Form):
@@ -67,7 +68,7 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
     @property
     def content(self) -> dict[str, Any]:
         """What is to be released, as the operations take it."""
-        return {"at": self.parameter("at") or None}
+        return {"at": self.parameter("at") or None, "values_only": bool(self.parameter("values"))}
 
     def preview(self) -> Release:
         return publishing.preview_release(self.actor, self.flow_id, self.label, **self.content)
@@ -131,6 +132,7 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
             and preview.live.number > preview.version.number,
             "may_share": preview.live and preview.differs and not preview.goes_back,
             "shut": shut,
+            "value_changes": shown_values([preview]),
             "may_override": shut and overridable and preview.moves,
             **shown_verdict(preview.verdict, places),
             **self.paged(preview.changes, places, lambda c: {"by": preview.authors.get(c.key)}),
@@ -138,6 +140,8 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
 
     def _title(self, release: Release) -> str:
         names = {"label": self.label, "number": release.version.number}
+        if release.values_only:
+            return _("Publish the values only to %(label)s") % names
         if release.draft:
             return _("Publish to %(label)s") % names
         if release.goes_back and release.live and release.version.number < release.live.number:

@@ -39,6 +39,18 @@ class CellChange(NamedTuple):
     def pieces(self) -> list[Piece]:
         return word_diff(self.old or "", self.new or "")
 
+    @property
+    def summary(self) -> str:
+        """What the texts alone do not show."""
+        is_whole = self.cell.kind in ("default", "aliases")
+        if self.new is None and self.cell.kind == "override":
+            return _("takes the default")
+        if self.old is None and self.new == "" and self.cell.kind == "override":
+            return _("empty")
+        if is_whole and None in (self.old, self.new):
+            return _("new") if self.old is None else _("deleted")
+        return ""
+
 
 def cells(values: ValueSet) -> dict[Cell, str]:
     found = {Cell("default", name): text for name, text in values.defaults.items()}
@@ -48,6 +60,19 @@ def cells(values: ValueSet) -> dict[Cell, str]:
         for name, text in overrides.items():
             found[Cell("override", name, variant)] = text
     return found
+
+
+def text_in(values: ValueSet, cell: Cell) -> str | None:
+    """What one cell holds, if it is set."""
+    if cell.kind == "default":
+        return values.defaults.get(cell.name)
+    if cell.kind == "required":
+        return YES if cell.name in values.required else None
+    if (variant := values.variants.get(cell.variant)) is None:
+        return None
+    if cell.kind == "aliases":
+        return ALIAS_SEPARATOR.join(variant.aliases)
+    return variant.overrides.get(cell.name)
 
 
 def split_aliases(text: str) -> tuple[str, ...]:

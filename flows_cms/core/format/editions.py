@@ -36,11 +36,6 @@ class Edition:
     def of(cls, document: Document, values: ValueSet = NO_VALUES) -> Self:
         return cls(to_served(document), values)
 
-    @classmethod
-    def from_json(cls, written: str, values: str) -> Self:
-        digest = sha256(written.encode()).hexdigest()
-        return cls(Served(written, digest), ValueSet.from_json(values))
-
     @cached_property
     def digest(self) -> str:
         """Stands for all that any variant is served. With no values it is the document's own."""

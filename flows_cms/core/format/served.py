@@ -24,3 +24,7 @@ def to_served(document: Document) -> Served:
     # Several times as fast as the json module on a whole flow.
     body = to_json(document)
     return Served(body.decode(), sha256(body).hexdigest())
+
+
+def as_served(body: str) -> Served:
+    return Served(body, sha256(body.encode()).hexdigest())

@@ -249,16 +249,18 @@ def _bad_entries(values: ValueSet) -> Faults:
         if name not in values.defaults:
             yield ("required", index), unknown_value(name, values)
     owners: dict[str, str] = {}
+    seen: set[str] = set()
     for variant, (aliases, overrides) in values.variants.items():
         path: Path = ("variants", variant)
         if len(aliases) > MAX_ALIASES:
             yield (*path, "aliases"), _("A variant can have at most %d aliases.") % MAX_ALIASES
         for index, name in enumerate((variant, *aliases)):
             fault = variant_name_fault(name)
-            if not fault and name.casefold() in owners:
+            if not fault and (name in seen or owners.get(name.casefold(), variant) != variant):
                 message = _("'%(name)s' already stands for the variant '%(owner)s'.")
                 fault = message % {"name": name, "owner": owners[name.casefold()]}
             owners.setdefault(name.casefold(), variant)
+            seen.add(name)
             if fault:
                 yield (*path, "aliases", index - 1) if index else path, fault
         for name, text in overrides.items():
