@@ -32,6 +32,7 @@ from pipecat.workers.runner import WorkerRunner
 from pydantic import ValidationError
 
 from flows_cms.client import ClientError, FlowClient
+from flows_cms.pipecat import watch
 
 from .environment import DATA_DIR
 from .examples import handlers
@@ -74,6 +75,7 @@ async def answer(cms: FlowClient, options: argparse.Namespace, terminal: "Termin
     manager.state.update(handlers.SESSION_FACTS)
     for name in handlers.ACTION_TYPES:
         manager.register_action(name, getattr(handlers, name))
+    watch(cms, fetched, flow, manager)
     started = asyncio.Event()
     worker.add_event_handler("on_pipeline_started", lambda *_: started.set())
 

@@ -23,6 +23,10 @@ class FetchedFlow:
     values: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     """All of the variant's values, from the same version as ``text``."""
 
+    slug: str = field(default="", compare=False)
+    label: str | None = field(default=None, compare=False)
+    """None for a pinned version."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LiveProblem:

@@ -36,11 +36,15 @@ class Background:
         result: Future[T] = asyncio.run_coroutine_threadsafe(work, self._loop)
         return await asyncio.wrap_future(result)
 
+    def soon(self, work: Callable[[], object]) -> None:
+        """Have ``work`` called in the thread, and return at once."""
+        with suppress(RuntimeError):  # The loop has already ended.
+            self._loop.call_soon_threadsafe(work)
+
     def stop(self) -> None:
         """Returns at once. In a forked child it does nothing, since the thread is the parent's."""
         if self.running:
-            with suppress(RuntimeError):  # The loop has already ended.
-                self._loop.call_soon_threadsafe(self._stopped.set)
+            self.soon(self._stopped.set)
 
     def _join(self) -> None:
         # Other processes are waiting to hear what a probe finds.

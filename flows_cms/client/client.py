@@ -13,6 +13,7 @@ import re
 import weakref
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from time import perf_counter_ns
@@ -26,8 +27,10 @@ from .errors import ClientError
 from .fetching import Fetcher
 from .folder import CacheFolder
 from .hangs import HangWatch
+from .spool import Spool
 
 if TYPE_CHECKING:
+    from ..core.calls.records import CallRecord
     from ..core.inspection import Declarations
     from ..core.manifest import Manifest
     from .connection import Connection
@@ -73,7 +76,7 @@ class FlowClient:
         await self.close()
 
     async def close(self) -> None:
-        """Lets the fetches of calls finish, then stops probing and closes the connection."""
+        """Lets the fetches of calls finish, sends the records of calls, and disconnects."""
         if (worker := self._workers.get(os.getpid())) and worker.background.running:
             await worker.background.run(worker.close())
 
@@ -106,7 +109,12 @@ class FlowClient:
         fetched = await worker.background.run(choice)
         if version is not None:
             self._pins.add((slug, version))
-        return fetched
+        return replace(fetched, slug=slug, label=label if version is None else None)
+
+    def record(self, call: "CallRecord") -> None:
+        """Sends the record of a call in the background. ``flows_cms.pipecat.watch`` makes one."""
+        worker = self._worker()
+        worker.background.soon(lambda: worker.spool.add(call))
 
     async def report(
         self,
@@ -184,9 +192,11 @@ class _Worker:
         self._hangs = HangWatch(folder)
         self._fetcher = Fetcher(connection, copies, self._hangs, timeout)
         self.chooser = Chooser(self._fetcher, copies, self._hangs)
+        self.spool = Spool(connection, folder)
         self.background = Background(self.close)
 
     async def close(self) -> None:
         await self._fetcher.finish()
         self._hangs.stop_probing()
+        await self.spool.close()
         await self.connection.close()

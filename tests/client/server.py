@@ -25,6 +25,7 @@ class Server:
         self.problems = []
         self.requests = []
         self.manifests = []
+        self.batches = []
         self.fault = None
         self.held = False
         self.loop = asyncio.new_event_loop()
@@ -83,6 +84,9 @@ class Server:
             return web.json_response(
                 {"bot": "shop", "labels": labels, "checked": 1, "problems": self.problems}
             )
+        if (request.method, request.path) == ("POST", "/api/calls/"):
+            self.batches.append(await request.json())
+            return web.json_response({"refused": []})
         number = int(request.query.get("version") or self.labels.get(request.query["label"], 0))
         if request.path != "/api/flows/order/" or number not in self.versions:
             return refusal(404, error="not_found", reason="not_published")

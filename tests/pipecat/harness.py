@@ -3,9 +3,10 @@
     call = run_call(text, handlers, [use("book", day="Friday"), "Anything else?"], state=facts)
     assert call.nodes == ["welcome", "booked"]
 
-The script has one entry for each turn of the LLM: words to say, or a function to ``use``. Whenever
-the line goes quiet with turns still to come, the caller says something. The call is over when the
-bot hangs up, or when the line is quiet and the script is used up.
+The script has one entry for each turn of the LLM: words to say, a function to ``use``, a list of
+functions, or an HTTP status to fail with. A float before it is the seconds that the LLM takes.
+Whenever the line goes quiet with turns still to come, the caller says something. The call is over
+when the bot hangs up, or when the line is quiet and the script is used up.
 
 Speech goes through Pipecat's own TTS service and output transport, as a short sound that plays in
 real time, so actions and audio are ordered as on a phone. Calls mostly wait, so overlap them:
@@ -109,13 +110,20 @@ async def scripted_llm(turns, requests):
     async def complete(request):
         requests.append(await request.json())
         turn = turns.popleft() if turns else FILLER
+        if isinstance(turn, float):
+            await asyncio.sleep(turn)
+            turn = turns.popleft()
+        if isinstance(turn, int):
+            return web.json_response({}, status=turn, headers={"x-should-retry": "false"})
         if isinstance(turn, str):
-            delta = {"content": turn}
+            deltas = [{"content": turn}]
         else:
-            call = {"index": 0, "id": uuid4().hex, "type": "function", "function": turn}
-            delta = {"tool_calls": [call]}
-        chunk = json.dumps({"choices": [{"index": 0, "delta": delta}]})
-        body = f"data: {chunk}\n\ndata: [DONE]\n\n"
+            deltas = [
+                {"tool_calls": [{"index": n, "id": uuid4().hex, "type": "function", "function": f}]}
+                for n, f in enumerate(turn if isinstance(turn, list) else [turn])
+            ]
+        chunks = [json.dumps({"choices": [{"index": 0, "delta": delta}]}) for delta in deltas]
+        body = "".join(f"data: {chunk}\n\n" for chunk in [*chunks, "[DONE]"])
         return web.Response(text=body, content_type="text/event-stream")
 
     app = web.Application()
@@ -198,6 +206,8 @@ class RecordingManager(FlowManager):
 
 def bind(flow, handlers):
     """Pipecat's ``Flow`` for a JSON text, a document or one of Pipecat's own configs."""
+    if isinstance(flow, Flow):
+        return flow
     if isinstance(flow, str):
         return Flow(FlowConfig.from_json(flow), handlers=handlers)
     return Flow(FlowConfig.model_validate(flow), handlers=handlers)
@@ -218,13 +228,26 @@ def together(*calls):
 
 
 async def place_call(
-    flow, handlers, script=(), *, state=None, actions=None, interrupt=None, call=None, **options
+    flow,
+    handlers,
+    script=(),
+    *,
+    state=None,
+    actions=None,
+    interrupt=None,
+    call=None,
+    prepare=None,
+    until=None,
+    **options,
 ):
     """``run_call`` for a test that already has an event loop.
 
     ``actions`` maps the custom types that the bot registers to their handlers. ``interrupt`` is a
     line that the caller talks over. Give a ``call`` of your own if handlers need to look at it as
     it goes. Other options go to the ``FlowManager``, and ``global_functions`` add to the flow's.
+
+    ``prepare`` is called with the ``Flow`` and the manager before the call starts. With ``until``,
+    the caller says nothing, and stays on the line until ``until(call)`` is true.
     """
     flow, turns, call = bind(flow, handlers), deque(script), call or Call()
     async with scripted_llm(turns, call.requests) as url, asyncio.timeout(_GIVE_UP_SECONDS):
@@ -246,6 +269,8 @@ async def place_call(
         call.state.update(state or {})
         for name, handler in (actions or {}).items():
             manager.register_action(name, handler)
+        if prepare:
+            prepare(flow, manager)
         started = asyncio.Event()
         worker.add_event_handler("on_pipeline_started", lambda *_: started.set())
 
@@ -264,8 +289,10 @@ async def place_call(
 
         async def be_the_caller():
             await started.wait()
+            while until and not until(call):
+                await asyncio.sleep(0.05)
             await _quiet(worker, pair, call)
-            while turns:
+            while turns and not until:
                 asked = len(call.requests)
                 message = {"role": "user", "content": "Yes."}
                 await worker.queue_frame(LLMMessagesAppendFrame([message], run_llm=True))

@@ -12,7 +12,7 @@ from .results import tool_of
 from .survey import FlowSurvey, listed
 
 _SUBFLOWS_AND_METADATA = (1, 17)
-_ANSWERS_EMPTY_RESULTS = (1, 17)
+ANSWERS_EMPTY_RESULTS = (1, 17)
 _SURVIVES_INTERRUPTIONS = (1, 19)
 
 
@@ -41,7 +41,7 @@ def unsupported_features(survey: FlowSurvey, manifest: Manifest) -> Problems:
 
 def unanswered_results(survey: FlowSurvey, manifest: Manifest) -> Problems:
     version = release(manifest.pipecat_version or "")
-    if not version or version >= _ANSWERS_EMPTY_RESULTS:
+    if not version or version >= ANSWERS_EMPTY_RESULTS:
         return
     for offer in survey.offers:
         tool = tool_of(offer.function, manifest) if offer.function.transition_to is None else None
