@@ -29,11 +29,11 @@ $(VENV)/.pip:
 	@touch $@
 
 $(VENV)/.site: pyproject.toml $(VENV)/.pip
-	$(INSTALL) --editable '.[map]' --group site
+	$(INSTALL) --editable '.[llm,map]' --group site
 	@touch $@
 
 $(VENV)/.test: pyproject.toml $(VENV)/.pip
-	$(INSTALL) --editable '.[client,map,postgres]' --group test
+	$(INSTALL) --editable '.[client,llm,map,postgres]' --group test
 	@touch $@
 
 # mypy reads the example bot's use of Pipecat, so this builds on the test install.

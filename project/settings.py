@@ -3,6 +3,7 @@
 import os
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import dj_database_url
@@ -124,7 +125,7 @@ LOGGING = {
     "root": {"handlers": [] if DEBUG else ["stderr"], "level": "WARNING"},
 }
 
-FLOWS_CMS = {
+FLOWS_CMS: dict[str, Any] = {
     "BOTS": {
         "demo": {
             "HANDLERS": ["project.examples.handlers"],
@@ -135,3 +136,7 @@ FLOWS_CMS = {
         }
     }
 }
+_llm = {name: os.environ.get(f"OPENAI_{name}") for name in ("API_KEY", "BASE_URL", "MODEL")}
+if _llm["API_KEY"] or _llm["BASE_URL"]:
+    given = {name: value for name, value in _llm.items() if value}
+    FLOWS_CMS["LLMS"] = {"default": {"MODEL": "gpt-4.1"} | given}

@@ -53,7 +53,8 @@ class _Handler(BaseHTTPRequestHandler):
             reply = [{"content": reply[:3]}, {"content": reply[3:]}]
         for delta in reply:
             self._event({"choices": [{"index": 0, "delta": delta}]})
-        self._event({"choices": [], "usage": {"total_tokens": 42}})
+        usage = {"prompt_tokens": 40, "completion_tokens": 2, "total_tokens": 42}
+        self._event({"choices": [], "usage": usage})
         self.wfile.write(b"data: [DONE]\n\n")
 
     def _event(self, data):

@@ -3,6 +3,8 @@
 import os
 
 os.environ.update(SECRET_KEY="only-for-tests", HTTPS="0", DEBUG="0")
+os.environ.pop("OPENAI_API_KEY", None)
+os.environ.pop("OPENAI_BASE_URL", None)
 
 from project.settings import *  # noqa: F403
 from project.settings import DATABASES, STORAGES

@@ -30,6 +30,9 @@ from .pages import (
     rollouts,
     session,
 )
+from .scenarios.chatting import ChatPage
+from .scenarios.editing import DeleteScenarioPage, ScenarioPage
+from .scenarios.listing import ScenariosPage
 
 PAGES_OF_A_FLOW = {
     "change": editors.FlowEditor,
@@ -52,6 +55,10 @@ PAGES_OF_A_FLOW = {
     "export": copying.ExportPage,
     "duplicate": copying.DuplicatePage,
     "rehearse": rehearsing.RehearsePage,
+    "chat": ChatPage,
+    "scenarios": ScenariosPage,
+    "scenario": ScenarioPage,
+    "delete_scenario": DeleteScenarioPage,
 }
 OTHER_PAGES = {
     "add": editors.FlowEditor,

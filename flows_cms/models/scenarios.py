@@ -1,13 +1,16 @@
 """A flow's scenarios, and what an LLM has answered and shown about them."""
 
+from typing import Any, ClassVar
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ..core.format.storable import MAX_NAME_LENGTH
 from ..core.rehearsal.scenario import Scenario
+from .derived import NoRows
 from .flow import Edited, Flow
-from .primary import PrimaryModel
+from .primary import PrimaryModel, PrimaryQuerySet
 
 
 class StoredScenario(Edited):
@@ -41,9 +44,14 @@ class Remembered(PrimaryModel):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     body = models.TextField()
 
+    # Fixtures leave these out.
+    objects: ClassVar[Any] = NoRows()
+    stored: ClassVar[Any] = PrimaryQuerySet.as_manager()
+
     class Meta:
         abstract = True
         default_permissions = ()
+        default_manager_name = base_manager_name = "objects"
 
     def __str__(self) -> str:
         return self.digest

@@ -64,7 +64,7 @@ class Take:
 
     def catch_up(self) -> None:
         """Go on for as long as the answers are stored."""
-        while self.request and (row := StoredAnswer.objects.filter(pk=self.digest).first()):
+        while self.request and (row := StoredAnswer.stored.filter(pk=self.digest).first()):
             self.give(LLMAnswer.model_validate_json(row.body))
 
 
@@ -72,7 +72,7 @@ def remember(model: type[Remembered], bodies: dict[str, str]) -> None:
     rows = [
         model(digest=key, body=bodies[key], created_at=timezone.now()) for key in sorted(bodies)
     ]
-    model.objects.bulk_create(
+    model.stored.bulk_create(
         rows, update_conflicts=True, unique_fields=["digest"], update_fields=["body", "created_at"]
     )
 
@@ -137,8 +137,8 @@ def drive(takes: Sequence[Take]) -> Iterator[Take | str]:
 def _first_stored(digest: str, answer: LLMAnswer) -> LLMAnswer:
     """If someone else asked the same meanwhile, theirs stands, since later answers build on it."""
     row = StoredAnswer(digest=digest, body=answer.model_dump_json())
-    StoredAnswer.objects.bulk_create([row], ignore_conflicts=True)
-    return LLMAnswer.model_validate_json(StoredAnswer.objects.get(pk=digest).body)
+    StoredAnswer.stored.bulk_create([row], ignore_conflicts=True)
+    return LLMAnswer.model_validate_json(StoredAnswer.stored.get(pk=digest).body)
 
 
 @contextmanager

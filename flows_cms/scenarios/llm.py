@@ -39,8 +39,9 @@ def ask(llm: LLMSettings, request: LLMRequest, on_words: Callable[[str], None]) 
             model=llm.model,
             stream=True,
             stream_options={"include_usage": True},
-            extra_body=llm.options,
-            **request,
+            # As arguments, the library would walk every message against its types.
+            messages=[],
+            extra_body=llm.options | request,
         ) as chunks:
             # The client's timeout is for each read, so a trickle would never reach it.
             deadline = Timer(llm.timeout, chunks.close)

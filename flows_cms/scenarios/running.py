@@ -67,8 +67,8 @@ def run(trials: Sequence[Trial], *, afresh: int = 0) -> Iterator[RunProgress]:
             yield progress
 
 
-def run_all(trials: Sequence[Trial]) -> None:
-    for _progress in run(trials):
+def run_all(trials: Sequence[Trial], *, afresh: int = 0) -> None:
+    for _progress in run(trials, afresh=afresh):
         pass
 
 
@@ -93,4 +93,4 @@ def _record(trial: Trial, takes: list[Take]) -> None:
 
 def forget_old() -> None:
     for model in StoredAnswer, StoredResult:
-        model.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+        model.stored.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()

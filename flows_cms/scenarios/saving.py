@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from django.utils import timezone
 
@@ -15,6 +16,13 @@ from ..operations import ChangedSincePreview, confirm, locked, seal
 
 def scenarios_of(flow: Flow) -> list[Scenario]:
     return [row.scenario for row in StoredScenario.objects.filter(flow_id=flow.pk)]
+
+
+def free_name(flow: Flow, wanted: str) -> str:
+    """``wanted``, with a number after it if the flow has a scenario of that name."""
+    taken = set(flow.scenarios.values_list("name", flat=True))
+    names = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def scenario_token(scenario: Scenario) -> str:

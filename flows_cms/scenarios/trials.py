@@ -135,11 +135,16 @@ class Testbed:
             self._stages[variant] = stage, seal(served, stage.samples, asdict(stage.toolbox))
         return self._stages[variant][0]
 
+    def digest(self, variant: str = "") -> str:
+        """Stands for all that a scenario is played on."""
+        self.stage(variant)
+        return self._stages[variant][1]
+
     def trials(self, scenarios: Sequence[Scenario] | None = None) -> list[Trial]:
         """The flow's scenarios, each walked, with the result that is on record for it."""
         scenarios = scenarios_of(self.flow) if scenarios is None else scenarios
         trials = [self._trial(scenario) for scenario in self.in_its_names(scenarios)]
-        stored = StoredResult.objects.in_bulk([trial.digest for trial in trials if trial.digest])
+        stored = StoredResult.stored.in_bulk([trial.digest for trial in trials if trial.digest])
         for trial in trials:
             if row := stored.get(trial.digest):
                 trial.result = ScenarioResult.model_validate_json(row.body)
@@ -155,7 +160,7 @@ class Testbed:
         trial = Trial(slug=self.flow.slug, scenario=scenario, walk=walked, stage=stage)
         if self.llm and not walked.failure and not scenario.is_route_only:
             played = scenario.data() | {"name": ""}
-            content = self._stages[scenario.variant][1]
+            content = self.digest(scenario.variant)
             trial.llm, trial.digest = self.llm, seal(content, played, identity(self.llm))
         return trial
 

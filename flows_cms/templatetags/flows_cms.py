@@ -4,6 +4,8 @@ from django import template
 from django.templatetags.static import static
 from django.utils.html import format_html
 
+from ..scenarios.llm import llm_for
+
 register = template.Library()
 
 
@@ -16,6 +18,11 @@ def script(context: template.Context, path: str) -> str:
 @register.simple_tag(takes_context=True)
 def stylesheet(context: template.Context, path: str) -> str:
     return format_html('<link rel="stylesheet" href="{}"{}>', static(path), _nonce(context))
+
+
+@register.filter
+def has_llm(bot: str) -> bool:
+    return llm_for(bot) is not None
 
 
 def _nonce(context: template.Context) -> str:

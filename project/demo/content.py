@@ -8,13 +8,17 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from flows_cms.access import Actor
 from flows_cms.core.format.placeholders import keys
+from flows_cms.core.reading.scenarios import read_scenarios_beside
 from flows_cms.models import PRODUCTION, ApiKey, Flow
 from flows_cms.models.bots import key_digest
+from flows_cms.scenarios.saving import replace_scenarios
 
 from ..environment import DATA_DIR
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "flows"
+SCENARIOS = EXAMPLES.with_name("scenarios")
 BOT = "demo"
 FIRST_FLOW = "bike_repair"
 SAMPLE_VALUES = {
@@ -66,6 +70,9 @@ def _load_examples() -> None:
         used = keys(flow.draft().served.body)
         flow.sample_values = {key: SAMPLE_VALUES[key] for key in used if key in SAMPLE_VALUES}
         flow.save()
+        # After publishing, so that starting the demo spends nothing on an LLM.
+        if scenarios := read_scenarios_beside(SCENARIOS / f"{flow.slug}.yaml"):
+            replace_scenarios(Actor.trusted("demo"), flow.pk, scenarios, previewed=None)
 
 
 def _password() -> str:

@@ -26,6 +26,7 @@ from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
 from flows_cms.publishing.requests import answer_request, ask_for_release
 from flows_cms.publishing.rollouts import roll_out, stop_rollout
+from flows_cms.scenarios.saving import delete_scenario, replace_scenarios, save_scenario
 from flows_cms.values import naming
 from flows_cms.values.importing import import_values
 from flows_cms.values.restoring import take_back
@@ -34,6 +35,7 @@ from flows_cms.values.sites import set_manager
 
 from .. import bots
 from ..drafts import DESIGNER, PUBLISHER, exported, report, rolled_back, saying, store
+from ..scenarios.samples import keep, ordering
 from .staff import Staff, everything_stored, url
 
 VIEW, WORDING, STRUCTURE = "view_flow", "edit_wording", "edit_structure"
@@ -71,6 +73,7 @@ def site(flow, settings):
         document = exported(each)
         document["nodes"]["spare"] = saying(words)["nodes"]["only"]
         store(document, each.slug, bot=each.bot)
+        keep(each)
         roll_out(PUBLISHER, each.pk, "staging", 10, previewed=None)
         ask_for_release(DESIGNER, each.pk, "production", previewed=None, note=words)
     report("production")
@@ -93,6 +96,7 @@ def warning_of(flow):
 def doors_of(flow):
     """Each URL about one flow, with the rights that open it for a GET and for a POST."""
     node, subflow = flow.nodes.get(name="spare").pk, flow.subflows.get().pk
+    scenario = flow.scenarios.get().pk
     accepts = {WORDING, STAGING, PRODUCTION}
     reading = ("map", "history", "version", "compare", "export")
     return {
@@ -105,6 +109,11 @@ def doors_of(flow):
         url("flow_map_link", flow.pk, source="spare"): ({STRUCTURE}, {STRUCTURE}),
         url("flow_map_undo", flow.pk): (None, {WORDING}),
         url("flow_rehearse", flow.pk): ({VIEW}, {VIEW}),
+        url("flow_chat", flow.pk): (accepts, accepts),
+        url("flow_scenarios", flow.pk): ({VIEW}, accepts),
+        url("flow_scenario", flow.pk): ({WORDING}, {WORDING}),
+        url("flow_scenario", flow.pk, id=scenario): ({VIEW}, {WORDING}),
+        url("flow_delete_scenario", flow.pk, id=scenario): ({WORDING}, {WORDING}),
         url("flow_find", flow=flow.pk, q="caller"): ({VIEW}, {WORDING}),
         url("flow_import", flow=flow.pk): ({WORDING}, None),
         url("flow_ask", flow.pk): ({WORDING}, {WORDING}),
@@ -291,6 +300,9 @@ def operations(flow):
         ({WORDING}, lambda a: editing.restore(a, flow.pk, 1, **unseen)),
         ({WORDING}, lambda a: editing.replace(a, flows, search, "guest", **unseen)),
         ({WORDING}, lambda a: editing.undo(a, step)),
+        ({WORDING}, lambda a: save_scenario(a, flow.pk, ordering("New"))),
+        ({WORDING}, lambda a: replace_scenarios(a, flow.pk, [], **unseen)),
+        ({WORDING}, lambda a: delete_scenario(a, flow.pk, flow.scenarios.get().pk, **unseen)),
         (
             {WORDING},
             lambda a: editing.import_flow(a, a_file(flow, flow.slug), replace=True, **unseen),

@@ -24,6 +24,7 @@ SECTIONS = {
     "writes": BOTH,
     "admin": ("SQLite",),
     "map": ("SQLite",),
+    "scenarios": ("SQLite",),
     "crowd": BOTH,
     "tools": ("SQLite",),
 }

@@ -31,6 +31,7 @@ class AskPage(PublishPage):
             "holds": [],
             "shut": bool(preview.blocking) or not preview.differs,
             "may_override": False,
+            "awaits_a_run": False,
             "may_share": False,
         }
 

@@ -15,9 +15,12 @@ from ...core.graph.links import FlowGraph
 from ...core.graph.walks import nodes_around
 from ...core.problems import FlowError
 from ...core.rehearsal.conversation import Conversation
+from ...core.rehearsal.recording import scenario_of_steps
 from ...core.rehearsal.state import flatten
 from ...core.rehearsal.steps import RehearsalStep, replay, restarted
 from ...drafts.samples import sample_state
+from ...scenarios.saving import free_name
+from ..scenarios.editing import save_recording
 from .history import SourcePage
 
 MAX_STEPS = 500
@@ -53,6 +56,14 @@ class RehearsePage(SourcePage):
             steps,
             context_strategy="reset" if resets else "append",
         )
+        unsaved = None
+        if "save" in request.POST:
+            try:
+                name, state = self.parameter("name").strip(), sample_state(self.flow)
+                made = scenario_of_steps(name, graph.flow, state, steps, resets=resets)
+                return save_recording(self, made)
+            except FlowError as error:
+                unsaved = self.explain(error)
         call = done.conversation
         visited = {event.at.key for event in call.events} if call else set()
         unvisited = [
@@ -74,6 +85,8 @@ class RehearsePage(SourcePage):
             functions=[(f, list(self._outcomes(f))) for f in call.functions] if call else [],
             state=[StateField(key, shown.get(key, ""), held.get(key, "")) for key in keys],
             resets=resets,
+            unsaved=unsaved,
+            scenario_name=free_name(self.flow, _("To %s") % call.node[:150]) if call else "",
             unvisited=[(key, self.places.node(key)) for key in unvisited[:MAX_LISTED]],
             more_unvisited=len(unvisited[MAX_LISTED:]),
         )

@@ -1,11 +1,11 @@
 """Publishing, promoting, rolling back and unpublishing."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -13,11 +13,13 @@ from ... import publishing
 from ...core.problems import errors
 from ...models import PRODUCTION, ReleaseRequest, Version
 from ...publishing import Release, Withdrawal
-from ...publishing.gates import holds_on
+from ...publishing.gates import holds_on, is_gated
 from ...publishing.rollouts import roll_out
 from ..forms.fields import Text
 from ..forms.widgets import Prose
 from ..places import Places, shown_verdict
+from ..scenarios.base import RunningPage
+from ..scenarios.streaming import run_and_wait
 from .base import STAGING, ConfirmPage, FlowPage
 from .value_changes import shown_values
 
@@ -55,7 +57,7 @@ class LabelPage(FlowPage):
         return self.parameter("label") or self.default_label
 
 
-class PublishPage(LabelPage, ConfirmPage[Release]):
+class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
     """Shows what a label would change to: the draft or, with ``at``, a version."""
 
     template = "publish"
@@ -73,18 +75,23 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
     def preview(self) -> Release:
         return publishing.preview_release(self.actor, self.flow_id, self.label, **self.content)
 
+    def post(self, request: HttpRequest) -> Any:
+        return self.run(self.preview().trials) if "run" in request.POST else super().post(request)
+
     def confirm(self, previewed: str) -> HttpResponse | None:
         if not self.form.is_valid():
             return None
         chosen: dict[str, Any] = self.content | self.form.cleaned_data | {"previewed": previewed}
         if (share := chosen.pop("share") or 100) < 100:
-            published = roll_out(self.actor, self.flow_id, self.label, share, **chosen)
+            start = partial(roll_out, self.actor, self.flow_id, self.label, share, **chosen)
+            published = publishing.with_scenarios_run(start, run_and_wait)
             message = _("Version %(number)d goes to %(share)d%% of callers.")
             messages.success(
                 self.request, message % {"number": published.version.number, "share": share}
             )
             return self.redirect("flow_rollout", self.flow_id, label=self.label)
-        published = publishing.release(self.actor, self.flow_id, self.label, **chosen)
+        release = partial(publishing.release, self.actor, self.flow_id, self.label, **chosen)
+        published = publishing.with_scenarios_run(release, run_and_wait)
         if not published.moved:
             self._overtaken_by(published.version)
             return None
@@ -106,8 +113,11 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
         site, draft = self.admin.admin_site, preview.draft
         places = Places(site, preview.flow, draft.draft) if draft else None
         labels = [PRODUCTION, STAGING, *preview.bot.reports, *map(str, preview.flow.labels.all())]
-        self.form.fields["override"].widget.attrs["required"] = True
         holds = [] if preview.blocking else holds_on(preview)
+        awaits_a_run = bool(holds) and all(hold.awaits_a_run for hold in holds)
+        self.form.fields["override"].widget.attrs["required"] = not awaits_a_run
+        trials = preview.trials if is_gated(preview) and not preview.blocking else []
+        at = None if preview.is_new else preview.version.number
         shut = bool(preview.blocking or holds)
         overridable = preview.goes_back or (bool(holds) and all(h.overridable for h in holds))
         report = preview.bot.report_for(self.label)
@@ -120,7 +130,9 @@ class PublishPage(LabelPage, ConfirmPage[Release]):
             "labels": list(filter(self.may_move, dict.fromkeys([*labels, self.label]))),
             "borrows_report": report is not None and report.label != self.label,
             "has_errors": bool(errors(preview.verdict.problems)),
-            "holds": holds,
+            "holds": [hold for hold in holds if not hold.trials],
+            "awaits_a_run": awaits_a_run,
+            **(self.standing(preview.testbed, trials, at) if trials else {}),
             "lacks_approval": any(hold.code == "needs_approval" for hold in holds),
             "requests": preview.flow.requests.filter(
                 label=self.label,

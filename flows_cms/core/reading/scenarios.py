@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -45,14 +46,28 @@ def read_scenarios(file: str, content: bytes) -> list[Scenario]:
     if len(content) > MAX_BYTES:
         raise too_large((file, 0))
     log = ProblemLog()
-    try:
-        source = parse_tree(file, decode(file, content), None, log)[0].source
-        scenarios = _checked(source, log)
-    except ReadError as error:
-        raise ReadError([*log.problems, *error.problems]) from None
+    scenarios = _checked(_parsed(file, decode(file, content), log), log)
     if log.problems:
         raise ReadError(log.problems)
     return scenarios
+
+
+def read_mapping(field: str, text: str) -> dict[str, Any]:
+    """A part of a scenario that was typed into a form as YAML. Raises ``ReadError``."""
+    log = ProblemLog()
+    data = _parsed(field, text, log).data
+    if log.problems:
+        raise ReadError(log.problems)
+    if not isinstance(data, dict | None):
+        raise refusal("bad_scenario", (field, 0), _("Write each entry as 'name: value'."))
+    return data or {}
+
+
+def _parsed(file: str, text: str, log: ProblemLog) -> SourceMap:
+    try:
+        return parse_tree(file, text, None, log)[0].source
+    except ReadError as error:
+        raise ReadError([*log.problems, *error.problems]) from None
 
 
 def _checked(source: SourceMap, log: ProblemLog) -> list[Scenario]:

@@ -34,7 +34,7 @@
   // Capturing, so that the page's guard against double submissions sees that this one is handled.
   document.addEventListener("submit", async (event) => {
     const { target: form, submitter } = event;
-    if (form !== current() || bypass) return;
+    if (form !== current() || bypass || submitter?.name === "save") return;
     event.preventDefault();
     const fields = [...new FormData(form, submitter)].filter(([name]) => name !== TOKEN);
     const shown = await show(fields);

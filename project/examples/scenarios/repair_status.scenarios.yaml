@@ -1,0 +1,14 @@
+scenarios:
+  - name: A finished bike is ready to collect
+    turns:
+      - caller: My ticket number is 1041.
+        tools:
+          find_ticket: {result: {status: ready}, state: {ticket: {bike: blue tourer, total: 55}}}
+        expect:
+          calls: [find_ticket]
+          node: ready
+          says: [blue tourer]
+      - caller: Lovely, that is all I needed.
+        expect:
+          calls: [finish_call]
+          node: goodbye

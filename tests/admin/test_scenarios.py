@@ -1,0 +1,156 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from flows_cms.core.rehearsal.scenario import scenarios_to_yaml
+from flows_cms.drafts.exporting import export
+from flows_cms.models import Flow
+from flows_cms.scenarios.asking import web_thread
+from flows_cms.scenarios.saving import scenarios_of
+
+from ..drafts import reword
+from ..llm import Raw
+from ..scenarios.samples import keep, ordering, played
+from .staff import node_url, url
+
+STREAM = {"Accept": "application/x-ndjson"}
+
+
+@pytest.fixture
+def flow(flow):
+    flow.sample_values = '{"shop_name": "Leaf"}'
+    flow.save()
+    return flow
+
+
+def press(page, button, value="1", **fields):
+    """Press a button, and then do as the page's script does until the LLM has answered."""
+    page = page.submit({button: value}, **fields)
+    return page.submit(ask="1") if 'name="ask"' in page.html else page
+
+
+def updates(page, **fields):
+    response = page.client.post(page.url, page.fields | fields, headers=STREAM)
+    return [json.loads(line) for line in response.streaming_content]
+
+
+def chat_until_delivery(person, flow):
+    page = press(person.open(url("flow_chat", flow.pk)), "ask")
+    page = press(page, "say", line='check_stock {"item": "tea"}')
+    assert page.fields["stores:item"] == "tea"
+    return press(page, "stand_in", "check_stock", result='{"status": "in_stock"}')
+
+
+def test_a_chat_becomes_a_scenario_that_passes_without_asking_again(writer, flow, llm):
+    page = chat_until_delivery(writer, flow)
+    assert "greet → delivery.ask" in page.text
+    assert "84 tokens" in page.text
+    page.submit(save="1")
+    assert page.submit(save="1").saved
+    [scenario] = scenarios_of(flow)
+    assert (scenario.turns[1].expect.calls, scenario.turns[1].expect.node) == (
+        ["check_stock"],
+        "delivery.ask",
+    )
+    assert (played(flow)[0].status, len(llm.requests)) == ("passed", 3)
+
+
+def test_again_shows_old_and_new_and_asks_only_what_changed(writer, flow, llm):
+    page = chat_until_delivery(writer, flow)
+    flow.nodes.get(name="ask").messages.update(content="Ask for the <b>postcode</b>.")
+    assert "the chat has changed" in page.submit(save="1").text
+    page = press(page, "again")
+    assert "Ask where to deliver." in page.text
+    assert "Ask for the &lt;b&gt;postcode" in page.html
+    assert len(llm.requests) == 4
+    press(page, "again")
+    assert len(llm.requests) == 7
+
+
+def test_a_chat_streams_and_waits_its_turn_for_a_thread(writer, flow, llm):
+    page = writer.open(url("flow_chat", flow.pk))
+    with web_thread(), web_thread():
+        assert "Others are using the LLM" in updates(page)[0]["error"]
+    assert llm.requests == []
+    *words, last = updates(page)
+    assert (next(each["words"] for each in words if each["words"]), last) == (
+        "Gre",
+        {"finished": True},
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"say": "1", "line": "a" * 5000}, "at most 4000 characters"),
+        ({"set_up": "1", "state": "a: [1"}, "not valid YAML"),
+        ({"set_up": "1", "start_at": "confirn"}, "Did you mean 'confirm'?"),
+        ({"set_up": "1", "start_at": "confirm"}, "{{ item }} has no value"),
+        ({"set_up": "1", "variant_name": "york"}, "no variant called 'york'"),
+        ({"chat": "{"}, "could not be read"),
+    ],
+)
+def test_a_chat_explains_bad_input(writer, flow, llm, fields, message):
+    assert message in writer.open(url("flow_chat", flow.pk)).submit(fields).text
+
+
+def test_a_rehearsal_is_saved_with_its_route(writer, flow, llm):
+    page = writer.open(url("flow_rehearse", flow.pk))
+    step = json.dumps({"function": "check_stock", "result": {"status": "sold_out"}})
+    page = page.submit({"next": step, "state:item": "tea"}).submit(save="1")
+    assert "route holds, wording not tested" in page.text
+    assert [turn.expect.node for turn in scenarios_of(flow)[0].turns] == ["greet", "sorry"]
+
+
+def test_the_form_keeps_what_is_untouched_and_warns_of_a_colleagues_save(writer, ada, flow):
+    keep(flow)
+    path = url("flow_scenario", flow.pk, id=flow.scenarios.get().pk)
+    stale = writer.open(path)
+    assert ada.open(path).submit().saved
+    assert scenarios_of(flow) == [ordering()]
+    ada.open(path).submit({"turns-0-says": "theirs", "turns-3-DELETE": "on"})
+    refused = stale.submit({"turns-0-says": "mine\r\nand more", "turns-4-caller": "Bye."})
+    assert not refused.saved
+    assert "- theirs" in refused.text
+    assert refused.submit().saved
+    turns = scenarios_of(flow)[0].turns
+    assert (turns[0].expect.says, len(turns)) == (["mine", "and more"], 5)
+    page = writer.open(path).submit({"turns-0-tools": "check_stock: {reslt: 1}"})
+    assert "Turn 1: 'reslt' is not a key that belongs here. Did you mean 'result'?" in page.text
+
+
+def test_the_list_shows_a_failure_and_the_untaken_links(writer, flow, llm):
+    keep(flow)
+    reword(flow, "We are closed.")
+    page = writer.open(url("flow_scenarios", flow.pk))
+    assert "take 4 of 9 links" in page.text
+    assert updates(page, run="outstanding")[-2]["text"] == "1 of 1 scenarios have run."
+    page = writer.open(page.url)
+    assert "Turn 4 “place_order”" in page.text
+    assert node_url("goodbye") in page.links
+    assert "0 of 2 runs passed" in page.submit(run="afresh", times="2").text
+
+
+def test_the_publish_page_runs_what_is_outstanding_and_takes_an_override(ada, flow, llm):
+    keep(flow)
+    assert ada.open(url("flow_publish", flow.pk)).submit().saved
+    reword(flow, "We are closed.")
+    page = ada.open(url("flow_publish", flow.pk)).submit()
+    assert not page.saved
+    assert "Override and publish" in page.html
+    reword(flow, "Goodbye now.")
+    llm.reply = lambda request: Raw(500, "{}")
+    page = ada.open(url("flow_publish", flow.pk)).submit()
+    assert "error 500" in page.text
+    assert page.submit(override="An outage.").saved
+    assert flow.moves.first().override == "An outage."
+
+
+def test_an_upload_brings_its_scenarios(ada, flow):
+    texts = {"new.yaml": export(flow), "new.scenarios.yaml": scenarios_to_yaml([ordering()])}
+    files = [SimpleUploadedFile(name, text.encode()) for name, text in texts.items()]
+    page = ada.open(url("flow_import")).submit(upload=files)
+    assert "Added: Tea is ordered" in page.text
+    page.submit()
+    assert scenarios_of(Flow.objects.get(slug="new")) == [ordering()]
