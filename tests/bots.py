@@ -1,4 +1,4 @@
-"""The handlers of the test bot "shop". They are inspected, and never called."""
+"""The handlers of the test bot "shop". They are inspected, and seldom called."""
 
 import importlib
 

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from ..models import Node, Subflow
 from .base import BaseAdmin, actor_of
-from .pages import deleting, editors, history, parts
+from .pages import deleting, editors, history, new_nodes, parts
 
 
 class FlowPartAdmin(BaseAdmin):
@@ -25,9 +25,9 @@ class FlowPartAdmin(BaseAdmin):
 class NodeAdmin(FlowPartAdmin):
     pages = {
         "node_add": ("add/", editors.NodeEditor),
-        "node_quick_add": ("quick-add/", editors.QuickNodePage),
+        "node_quick_add": ("quick-add/", new_nodes.QuickNodePage),
         "node_change": ("<int:object_id>/change/", editors.NodeEditor),
-        "node_duplicate": ("<int:object_id>/duplicate/", editors.DuplicateNodePage),
+        "node_duplicate": ("<int:object_id>/duplicate/", new_nodes.DuplicateNodePage),
         "node_delete": ("<int:object_id>/delete/", deleting.DeletePartPage),
         "node_history": ("<int:object_id>/history/", history.NodeHistoryPage),
     }

@@ -23,7 +23,7 @@ from .importing import (
 from .plans import Plan
 from .replacing import Replacement, preview_replace, replace
 from .restoring import preview_restore, restore, undo
-from .saving import save_edit
+from .saving import SaveRefused, SheetSave, preview_save_sheet, save_edit, save_sheet
 
 __all__ = [
     "FlowFile",
@@ -32,6 +32,8 @@ __all__ = [
     "PartDeletion",
     "Plan",
     "Replacement",
+    "SaveRefused",
+    "SheetSave",
     "check_field",
     "create_flow",
     "delete_flows",
@@ -46,10 +48,12 @@ __all__ = [
     "preview_import",
     "preview_replace",
     "preview_restore",
+    "preview_save_sheet",
     "refusal_problems",
     "replace",
     "restore",
     "save_edit",
+    "save_sheet",
     "set_accepted",
     "slug_for",
     "undo",

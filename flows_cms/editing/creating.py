@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
@@ -16,7 +16,7 @@ from ..core.changes.snapshot import Snapshot
 from ..core.format.parts import Document
 from ..core.format.storable import MAX_NAME_LENGTH
 from ..drafts.review import key_of
-from ..models import Flow, Node
+from ..models import Flow, KeptChange, Node
 from ..models.primary import atomic
 from ..models.serializer import Draft, DraftRows
 from ..operations import locked
@@ -70,9 +70,15 @@ def slug_taken() -> str:
 
 
 def duplicate_node(actor: Actor, node: Node, step: UUID | None = None) -> Node:
-    """A copy beside the original, which leads where it leads and which nothing leads to yet."""
+    """A copy beside the original, which leads where it leads and which nothing leads to yet.
+
+    A ``step`` that has made its copy gets that one again.
+    """
     with locked(pk=node.flow_id):
         flow = actor.flow(node.flow_id, Right.STRUCTURE)
+        for earlier in KeptChange.objects.filter(kept__flow=flow, kept__step=step or uuid4()):
+            if made := earlier.change.key:
+                return flow.nodes.get(subflow__name=made.subflow, name=made.name)
         stored = flow.draft()
         before, key = flow.snapshot(stored), key_of(stored, node)
         stem = key.name[: MAX_NAME_LENGTH - 12]

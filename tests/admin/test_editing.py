@@ -171,6 +171,14 @@ def test_every_feature_can_be_built_from_a_new_flow(ada):
         ("confirm", {"functions-1-target": ""}, "functions-1-target", "one node"),
         ("confirm", {"functions-1-name": "opening_hours"}, "functions-1-name", "global"),
         ("confirm", {"functions-1-name": "place_order"}, "functions-1-name", "twice"),
+        ("greet", {"metadata": pairs((" ", "text", "x"))}, "metadata", "a name"),
+        ("greet", {"functions-0-description": "Hidden."}, "functions-0-description", "no place"),
+        (
+            "confirm",
+            {"pre_actions-0-extras": pairs(("text", "text", "x"))},
+            "pre_actions-0-extras",
+            "one setting",
+        ),
         ("delivery", {"return_to": ""}, "return_to", "returns"),
         (
             "goodbye",
@@ -328,3 +336,50 @@ def test_a_node_with_60_functions_saves_within_the_default_field_limit(ada):
 def test_a_half_filled_field_that_the_kind_hides_does_not_block_a_save(ada, flow):
     page = ada.open(node_url("sorry"))
     assert page.add("functions", kind="tool", tool="place_order", cases=cases(ok="")).submit().saved
+
+
+@pytest.mark.parametrize("name", ["confirm", "", "x" * 300, "a\0"])
+@pytest.mark.parametrize("adding", [False, True])
+def test_every_error_is_shown_at_once(ada, flow, name, adding):
+    page = ada.open(url("node_add", flow=flow.pk) if adding else node_url("goodbye"))
+    page.add("functions", kind="move", name="go")
+    page.add("functions", kind="tool", tool="check_stok", metadata=pairs(("a", "number", "x")))
+    nameless = cases(**{"": node_id("sorry")})
+    page.add("functions", kind="branch", tool="check_stock", cases=nameless)
+    page.add("pre_actions", kind="function")
+    refused = page.submit(name=name)
+    wrong = {
+        *("name", "functions-0-description", "functions-0-target", "functions-1-tool"),
+        *("functions-1-metadata", "functions-2-branch_field", "functions-2-cases"),
+        "pre_actions-0-handler",
+    }
+    assert {link[4:] for link in refused.links if link.startswith("#id_")} == wrong
+    assert "cannot be blank" not in refused.text
+
+
+def test_a_new_flow_shows_only_its_real_errors(ada, flow):
+    refused = ada.open(url("flow_add")).submit(slug="orders", bot="shop", notes="a\0")
+    assert [link for link in refused.links if link.startswith("#id_")] == ["#id_slug", "#id_notes"]
+
+
+def test_saving_returns_to_the_page_of_the_outline_that_has_the_node(ada):
+    document = saying("Hello.")
+    document["nodes"] |= {f"node_{n}": document["nodes"]["only"] for n in range(50)}
+    store(document)
+    assert "41 to 51 of 51" in ada.open(node_url("node_49")).submit(notes="Here.").text
+
+
+def test_the_copy_of_a_node_that_loops_leads_to_itself(ada):
+    loop = {"name": "check_stock", "transition_to": "only"}
+    flow = store(saying("Hello.", functions=[loop])).flow
+    ada.client.post(url("node_duplicate", node_id("only")))
+    assert exported(flow)["nodes"]["only_copy"]["functions"][0]["transition_to"] == "only_copy"
+
+
+@pytest.mark.parametrize("role", ["", "critic"])
+def test_a_message_with_an_odd_role_can_be_reworded(ada, role):
+    document = saying("Hello.")
+    document["nodes"]["only"]["task_messages"][0]["role"] = role
+    flow = store(document).flow
+    assert ada.open(node_url("only")).submit({"messages-0-content": "Hi."}).saved
+    assert exported(flow)["nodes"]["only"]["task_messages"] == [{"role": role, "content": "Hi."}]

@@ -33,7 +33,8 @@ def test_a_prompt_writer_changes_words_and_nothing_else(writer, flow):
 
 def test_a_prompt_writer_cannot_add_a_speaking_action(writer, flow):
     before = everything_stored()
-    assert not writer.open(node_url("confirm")).add("pre_actions", text="New.").submit().saved
+    page = writer.open(node_url("confirm")).add("pre_actions", text="New.")
+    assert writer.client.post(page.url, page.fields).status_code == 403
     assert everything_stored() == before
 
 

@@ -1,16 +1,22 @@
 """Two people with the same page open."""
 
+import re
+
+import pytest
 from django.db.models import F
 
+from flows_cms import editing
+from flows_cms.editing.sheets import Sheet
 from flows_cms.models import KeptDraft, Message, Node, Subflow
 
-from ..drafts import exported, store
-from .staff import everything_stored, node_id, node_url, pairs, url
+from ..drafts import DESIGNER, exported, store
+from .staff import cases, everything_stored, node_id, node_url, pairs, url
 
 
-def go_ahead(page):
+def go_ahead(page, *, yielding=False):
     digest = page.html.partition('name="go_ahead" value="')[2].partition('"')[0]
-    return page.submit(go_ahead=digest)
+    boxes = re.findall(r'name="(theirs-[^"]+)"', page.html) if yielding else ()
+    return page.submit(dict.fromkeys(boxes, "on"), go_ahead=digest)
 
 
 def contents(flow):
@@ -69,7 +75,7 @@ def test_an_edit_overwrites_no_message_that_an_import_left_in_doubt(ada, flow):
     messages[:1] = [{"role": "user", "content": text} for text in ("Notice.", "Reworded.")]
     store(document)
     refused = mine.submit({"messages-0-content": "Mine."})
-    assert "will be saved as an extra one" in refused.text
+    assert "Saving brings it back" in refused.text
     assert go_ahead(refused).saved
     assert set(contents(flow)) == {"Notice.", "Reworded.", "Mine.", "Is my order right?"}
 
@@ -153,16 +159,93 @@ def test_words_typed_in_a_row_whose_kind_changed_are_not_dropped(ada, bob, flow)
     bob.open(node_url("confirm")).submit(
         {"pre_actions-0-kind": "function", "pre_actions-0-handler": "log_call"}
     )
-    page = go_ahead(mine.submit({"pre_actions-0-text": "Mine."}))
-    assert "another kind" in page.errors_at("pre_actions-0-text")
-    assert page.fields["pre_actions-0-text"] == "Mine."
-
-
-def test_a_writer_can_go_on_after_a_colleague_removes_the_function_they_edited(writer, bob, flow):
-    mine = writer.open(node_url("confirm"))
-    bob.open(node_url("confirm")).submit({"functions-1-DELETE": "on"})
-    refused = mine.submit({"messages-0-content": "Mine.", "functions-1-description": "Too late."})
-    assert "It will not be saved, so copy" in refused.text
-    assert refused.fields["functions-1-description"] == "Too late."
+    refused = mine.submit({"pre_actions-0-text": "Mine."})
+    assert ("You both changed this" in refused.text, "log_call" in refused.text) == (True, True)
     assert go_ahead(refused).saved
+    assert exported(flow)["nodes"]["confirm"]["pre_actions"] == [
+        {"type": "tts_say", "text": "Mine."}
+    ]
+
+
+def test_a_writer_must_let_go_of_words_in_a_row_that_they_cannot_bring_back(writer, bob, flow):
+    mine = writer.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit({"pre_actions-0-DELETE": "on"})
+    refused = go_ahead(mine.submit({"messages-0-content": "Mine.", "pre_actions-0-text": "Late."}))
+    assert "you cannot bring it back" in refused.text
+    assert (refused.saved, refused.fields["pre_actions-0-text"]) == (False, "Late.")
+    assert go_ahead(refused, yielding=True).saved
     assert contents(flow)[0] == "Mine."
+
+
+@pytest.mark.parametrize(("yielding", "price"), [(False, 6), (True, 7)])
+def test_a_prompt_merges_by_word_and_an_overlap_goes_to_the_chosen_side(
+    ada, bob, flow, yielding, price
+):
+    ada.open(node_url("confirm")).submit({"messages-0-content": "Greet. It costs 5. Ask."})
+    mine = ada.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit({"messages-0-content": "Greet. It costs 7. Ask. Wait."})
+    refused = mine.submit({"messages-0-content": "Smile. Greet. It costs 6. Ask."})
+    assert ("<ins>7</ins>" in refused.html, "<ins>6</ins>" in refused.html) == (True, True)
+    assert go_ahead(refused, yielding=yielding).saved
+    assert contents(flow)[0] == f"Smile. Greet. It costs {price}. Ask. Wait."
+
+
+def test_sample_values_and_cases_merge_by_name(ada, bob, flow):
+    home = url("flow_change", flow.pk)
+    mine = ada.open(home)
+    bob.open(home).submit(sample_values=pairs(("theirs", "number", "1.0")))
+    assert go_ahead(mine.submit(sample_values=pairs(("mine", "text", "a")))).saved
+    flow.refresh_from_db()
+    assert flow.sample_values == '{"theirs":1.0,"mine":"a"}'
+
+    to, field = node_id("sorry"), "functions-0-cases"
+    ada.open(node_url("greet")).submit({field: cases(a=to)})
+    mine = ada.open(node_url("greet"))
+    bob.open(node_url("greet")).submit({field: cases(a=to, b=to)})
+    assert go_ahead(mine.submit({field: cases(c=to, a=to)})).saved
+    branch = exported(flow)["nodes"]["greet"]["functions"][0]["transition_to"]
+    assert list(branch["cases"]) == ["c", "a", "b"]
+
+
+@pytest.mark.parametrize(("yielding", "order"), [(False, "bac"), (True, "acb")])
+def test_two_orders_are_a_conflict(ada, bob, flow, yielding, order):
+    page = ada.open(node_url("confirm")).add("messages", content="c")
+    page.submit({"messages-0-content": "a", "messages-1-content": "b"})
+    mine = ada.open(node_url("confirm"))
+    bob.open(node_url("confirm")).submit({"messages-1-position": "5"})
+    refused = mine.submit({"messages-0-position": "1", "messages-1-position": "0"})
+    assert go_ahead(refused, yielding=yielding).saved
+    assert contents(flow) == list(order)
+
+
+def test_a_target_that_was_deleted_is_not_shown_as_its_id(ada, flow):
+    spare = Node.objects.create(flow=flow, name="spare")
+    mine, pk = ada.open(node_url("confirm")), spare.pk
+    spare.delete()
+    refused = mine.submit({"functions-0-target": pk})
+    assert f'value="{pk}" selected>(a deleted node)<' in refused.html
+
+
+def test_a_save_or_a_duplicate_that_is_sent_again_counts_once(ada, flow):
+    changing = ada.open(node_url("confirm")).add("messages", content="Once.")
+    adding = ada.open(url("node_add", flow=flow.pk))
+    step = re.search('name="step" value="(.+?)"', changing.html)[1]
+    for _attempt in range(2):
+        assert changing.submit().saved
+        assert adding.submit(name="new").saved
+        copied = ada.client.post(url("node_duplicate", node_id("sorry")), {"step": step})
+        assert copied.url == node_url("sorry_copy")
+    assert go_ahead(changing.submit(notes="And then this.")).saved
+    assert contents(flow).count("Once.") == 1
+
+
+def test_the_operation_refuses_a_stale_sheet_whatever_its_caller_checked(flow):
+    sheet = Sheet.stored(Node.objects.get(name="confirm"))
+    seen = sheet.contents()
+    sheet.lists["messages"][0].row.content = "Mine."
+    Node.objects.filter(name="confirm").update(notes="Theirs.")
+    with pytest.raises(editing.SaveRefused) as refused:
+        editing.save_sheet(DESIGNER, seen, sheet)
+    assert contents(flow)[0] != "Mine."
+    editing.save_sheet(DESIGNER, seen, sheet, accepted=refused.value.preview.overtaken.now.token)
+    assert (contents(flow)[0], Node.objects.get(name="confirm").notes) == ("Mine.", "Theirs.")

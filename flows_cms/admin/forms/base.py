@@ -1,30 +1,33 @@
 """Forms that write only the fields that a person changed.
 
-Comparing with what the page showed, and not with what is stored now, has two effects. Saving an
-untouched page changes nothing, whatever a browser does to its text. And an edit can be laid over
-a colleague's without undoing the rest of it.
+They are bound to rows as the page showed them, and know nothing of what is stored now. So saving an
+untouched page changes nothing, whatever a browser does to its text.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.db.models import Model
 from django.forms.formsets import DELETION_FIELD_NAME
+from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from ...access import Right
 from ...core.format.wording import WORDING
 from ...core.problems import FlowProblem
-from ...models.validation import Edit
+from ...editing.sheets import Entry
 from ..places import anchor
 from .choices import Choices
-from .widgets import Hidden, Options
+from .fields import RowsField
+from .widgets import Hidden, Options, Select
 
 Values = dict[str, Any]
+
+CALLED_BY = ("name", "tool", "content", "text", "handler", "type")
+NO_PLACE = gettext_lazy("This kind has no place for this. Clear it, or change “What it does” back.")
 
 
 class EditorField(forms.BoundField):
@@ -69,10 +72,10 @@ class RowForm(forms.BaseForm):
     kinds: ClassVar[dict[str, str]] = {}
     """For a field that only some kinds of row use, those kinds."""
 
-    def prepare(self, rights: frozenset[Right], shown: Values | None) -> None:
-        """``shown`` is what the page held when it was opened, if that is known."""
-        self.stored = self.read(self.instance) if self.instance.pk or not shown else shown
-        self.initial = self.stored | (shown or {})
+    def prepare(self, entry: Entry, rights: frozenset[Right]) -> None:
+        self.entry, self.instance = entry, entry.row
+        self.shown = self.read(entry.row)
+        self.initial = dict(self.shown)
         self.problems: dict[str | None, list[FlowProblem]] = defaultdict(list)
         for name, field in self.fields.items():
             field.disabled = self.right_for(name) not in rights
@@ -81,28 +84,40 @@ class RowForm(forms.BaseForm):
     def right_for(cls, field: str) -> Right:
         return Right.WORDING if field in WORDING.get(cls.part, ()) else Right.STRUCTURE
 
-    @classmethod
-    def read(cls, row: Any) -> Values:
+    def read(self, row: Any) -> Values:
         raise NotImplementedError
 
     def write(self, row: Any, values: Values, changed: set[str]) -> None:
-        """Set the row's attributes, or raise ``ValidationError`` before setting any."""
+        """Set the row's attributes, and add an error for each field that is wrong."""
         raise NotImplementedError
 
     def offer(self, name: str, options: Options) -> None:
         self.fields[name].widget.options = options
 
     def clean(self) -> Values:
+        """Writes every field that is right, so that later checks can find the other faults."""
         super().clean()
-        changed = set(self.changed_data) & set(self.stored)
-        # What was left in a field that this kind of row hides must not block the save.
-        changed -= self.errors.keys() & self.unused_by(self.cleaned_data.get("kind"))
-        for name in set(self.stored) - changed:
+        changed = set(self.changed_data) & set(self.shown)
+        unused = self.unused_by(self.cleaned_data.get("kind"))
+        # Half a table that this kind of row hides must not block the save.
+        changed -= self.errors.keys() & unused
+        for name in set(self.shown) - changed:
             self.errors.pop(name, None)
-        if not self.errors and self.is_wanted():
-            values = self.stored | {name: self.cleaned_data[name] for name in changed}
-            self.write(self.instance, values, changed if self.instance.pk else set(values))
+        if not self.is_wanted():
+            return self.cleaned_data
+        changed -= self.errors.keys()
+        values = self.shown | {name: self.cleaned_data[name] for name in changed}
+        for name in changed:
+            self._check_typed(name, values[name], is_unused=name in unused)
+        self.write(self.instance, values, changed if self.instance.pk else set(values))
         return self.cleaned_data
+
+    def _check_typed(self, name: str, value: Any, *, is_unused: bool) -> None:
+        field = self.fields[name]
+        if is_unused and value and not isinstance(field.widget, Select):
+            self.fault(name, NO_PLACE)
+        elif isinstance(field, RowsField) and field.gains_nameless(self.shown[name], value):
+            self.fault(name, field.nameless)
 
     def is_wanted(self) -> bool:
         return True
@@ -110,10 +125,17 @@ class RowForm(forms.BaseForm):
     def unused_by(self, kind: str | None) -> set[str]:
         return {name for name, kinds in self.kinds.items() if kind and kind not in kinds.split()}
 
+    def fault(self, name: str | None, error: Any) -> None:
+        """Add an error, unless it may only follow from one that the field has."""
+        if name not in self.fields:
+            self.add_error(None, error)
+        elif name not in self.errors:
+            self.add_error(name, error)
 
-def require(values: Values, *names: str) -> None:
-    if missing := [name for name in names if not values[name]]:
-        raise ValidationError({name: _("This field is required.") for name in missing})
+    def require(self, values: Values, *names: str) -> None:
+        for name in names:
+            if not values[name]:
+                self.fault(name, _("This field is required."))
 
 
 class PartForm(RowForm, forms.Form):
@@ -124,45 +146,27 @@ class PartForm(RowForm, forms.Form):
     row_template: ClassVar[str]
 
     def __init__(
-        self,
-        *,
-        instance: Model,
-        rights: frozenset[Right],
-        choices: Choices,
-        shown: Values | None = None,
-        **options: Any,
+        self, *, entry: Entry, rights: frozenset[Right], choices: Choices, **options: Any
     ) -> None:
         super().__init__(**options)
-        self.instance, self.choices = instance, choices
-        self.prepare(rights, shown)
-        self.initial["id"] = instance.pk
+        self.choices = choices
+        self.prepare(entry, rights)
+        self.pk = entry.row.pk
+        self.initial.update(id=self.pk, position=entry.row.position)
         self.fields["id"].disabled = False
-        self.may_add = not self.fields["position"].disabled
-        self.is_gone = bool(shown) and not instance.pk
-        """Whether somebody deleted or replaced the row after the page was opened."""
-
-    @classmethod
-    def read(cls, row: Any) -> Values:
-        return {"position": row.position}
-
-    def write(self, row: Any, values: Values, changed: set[str]) -> None:
-        if not row.pk and not self.may_add:
-            raise ValidationError(_("You may change only wording, so you cannot add this."))
-        rekinded = self.stored.get("kind") != self.initial.get("kind")
-        if rekinded and (unused := changed & self.unused_by(values["kind"])):
-            message = _("This row is now of another kind, which has no place for this. Copy it.")
-            raise ValidationError(dict.fromkeys(unused, message))
-        if values["position"] is not None:
-            row.position = values["position"]
 
     @property
     def is_removed(self) -> bool:
         return DELETION_FIELD_NAME in self.fields and bool(self[DELETION_FIELD_NAME].data)
 
     def is_wanted(self) -> bool:
-        """Whether there is something to save. A new row that was only moved is still blank."""
-        changed = set(self.changed_data) - ({"id"} if self.instance.pk else {"id", "position"})
-        return bool(changed) and not self.is_removed and (self.may_add or not self.is_gone)
+        """Whether there is something to write. A new row that was only moved is still blank."""
+        return bool(set(self.changed_data) & set(self.shown)) and not self.is_removed
+
+    @property
+    def title(self) -> str:
+        words = (self[name].value() for name in CALLED_BY if name in self.fields)
+        return row_title(type(self.instance), words)
 
     @property
     def anchor(self) -> str:
@@ -174,58 +178,48 @@ class PartForm(RowForm, forms.Form):
 
     @property
     def is_open(self) -> bool:
-        return not self.instance.pk or bool(self.problems or (self.is_bound and self.has_changed()))
+        return not self.pk or bool(
+            self.problems or self.errors or (self.is_bound and self.is_wanted())
+        )
 
-    def add_to(self, edit: Edit) -> None:
-        if self.is_wanted():
-            edit.saved.append(self.instance)
-        elif self.is_removed and self.instance.pk:
-            edit.deleted.append(self.instance)
+
+def row_title(model: type[Model], words: Iterable[object]) -> str:
+    """A row's kind, with the first of some words that may tell it from others."""
+    kind, called = capfirst(str(model._meta.verbose_name)), next(filter(None, words), "")
+    return f"{kind} “{Truncator(str(called)[:100]).chars(30)}”" if called else kind
 
 
 class PartFormSet(forms.BaseFormSet):  # type: ignore[type-arg]
-    """Matches forms to rows by id, so it copes with rows that others added or deleted meanwhile."""
+    """Matches forms to the rows that the page showed, by id."""
 
-    def __init__(
-        self, *, rows: Iterable[Any], new_row: Callable[[], Model], shown: Values, **options: Any
-    ) -> None:
-        self.rows = {str(row.pk): row for row in rows}
-        # Stored positions may have gaps, which others' work can close without changing the order.
-        for index, row in enumerate(self.rows.values()):
-            row.position = index
-        self.new_row, self.shown = new_row, shown
+    def __init__(self, *, entries: list[Entry], blank: Callable[[], Entry], **options: Any) -> None:
+        self.entries, self.blank = entries, blank
+        self.unclaimed = {str(entry.row.pk): entry for entry in entries}
+        for index, entry in enumerate(entries):
+            entry.row.position = index
         super().__init__(**options)
 
     def initial_form_count(self) -> int:
-        return super().initial_form_count() if self.is_bound else len(self.rows)
+        return super().initial_form_count() if self.is_bound else len(self.entries)
 
     def get_form_kwargs(self, index: int | None) -> Values:
-        if index is None:
-            pk = None
-        elif self.is_bound:
-            pk = self.data.get(f"{self.add_prefix(index)}-id")
-        else:
-            pk = self._ids[index] if index < len(self._ids) else None
-        row = self.rows.get(str(pk)) or self.new_row()
-        shown = self.shown.get(f"{self.prefix}:{pk}")
-        return super().get_form_kwargs(index) | {"instance": row, "shown": shown}
-
-    @cached_property
-    def _ids(self) -> list[str]:
-        return list(self.rows)
-
-    def stored(self) -> dict[str, Values]:
-        return {f"{self.prefix}:{pk}": self.form.read(row) for pk, row in self.rows.items()}
-
-    def renumbered(self) -> list[Any]:
-        """The rows whose positions have to be stored, which is all of them if any one is saved."""
-        return list(self.rows.values()) if any(form.is_wanted() for form in self) else []
+        entry = None
+        if index is not None and self.is_bound:
+            entry = self.unclaimed.pop(str(self.data.get(f"{self.add_prefix(index)}-id")), None)
+        elif index is not None and index < len(self.entries):
+            entry = self.entries[index]
+        return super().get_form_kwargs(index) | {"entry": entry or self.blank()}
 
     def in_order(self) -> list[Any]:
-        """The forms as the person arranged them, when the page is shown again."""
+        """The forms as the person arranged them."""
 
         def position(form: Any) -> int:
             text = str(form["position"].value())
             return int(text) if text.isascii() and text.isdigit() and len(text) < 11 else 0
 
         return sorted(self.forms, key=position)
+
+    def wanted(self) -> list[Entry]:
+        """The list as it is to be. A row that was not sent stays."""
+        kept = (f for f in self.in_order() if f.is_wanted() or (f.pk and not f.is_removed))
+        return [form.entry for form in kept] + list(self.unclaimed.values())

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from ...core.format.parts import RETURN
 from ...core.manifest import Handler, Manifest
@@ -11,6 +12,8 @@ from ...core.rehearsal.state import flatten
 from ...drafts.review import Review
 from ...drafts.samples import sample_state
 from .widgets import Options
+
+DELETED_NODE = gettext_lazy("(a deleted node)")
 
 
 class Choices:
@@ -28,7 +31,7 @@ class Choices:
 
     @cached_property
     def targets(self) -> Options:
-        return Options([("", _("(stay in the same node)")), *self.nodes])
+        return Options([("", _("(stay in the same node)")), *self.nodes], DELETED_NODE)
 
     @cached_property
     def tools(self) -> Options:

@@ -9,6 +9,7 @@ from django.core.validators import ProhibitNullCharactersValidator
 from django.db.models import Model
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from ...core.format.parts import case_key
 from ...core.format.served import compact_json
@@ -58,6 +59,8 @@ class RowsField(forms.Field):
     """A list of rows, each with a text for every one of ``columns``."""
 
     columns: tuple[str, ...]
+    nameless: Any
+    """The error for a row whose first column is empty."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, **options)
@@ -81,9 +84,15 @@ class RowsField(forms.Field):
         except ValidationError:
             return True
 
+    def gains_nameless(self, before: TextRows, after: TextRows) -> bool:
+        """A file may hold such a row, so only a new one is taken for a slip."""
+        was, now = ({row[self.columns[0]] for row in rows} for rows in (before, after))
+        return any(not name.strip() for name in now - was)
+
 
 class Cases(RowsField):
     columns = ("value", "target")
+    nameless = gettext_lazy("Give each case the value that it is for.")
 
     def __init__(self, **options: Any) -> None:
         super().__init__(widget=RowsWidget("cases"), **options)
@@ -103,6 +112,7 @@ class Pairs(RowsField):
     """A JSON object as rows of name, kind and value, so that no number passes through a script."""
 
     columns = ("key", "kind", "value")
+    nameless = gettext_lazy("Give each value a name.")
 
     def __init__(self, **options: Any) -> None:
         super().__init__(widget=RowsWidget("pairs"), **options)

@@ -1,13 +1,12 @@
 """The flow page's form."""
 
-from functools import partial
 from typing import Any
 
 from ...access import Right
 from ...drafts.review import review
-from ...models import Flow, Function
+from ...models import Flow
 from ...models.serializer import read_mapping
-from .base import Values, require
+from .base import Values
 from .choices import Choices
 from .fields import Pairs, Text, from_pairs, like, to_pairs, write_mapping
 from .page import PageForm
@@ -30,13 +29,11 @@ class FlowForm(PageForm):
         self.has_bots = bool(bots)
         if flow.pk:
             self.choices = Choices(review(flow))
-            functions = flow.global_functions.prefetch_related("cases")
-            self.add_rows("global_functions", FunctionForm, functions, partial(Function, flow=flow))
+            self.add_rows("global_functions", FunctionForm)
         elif len(bots) == 1:
-            self.stored["bot"] = self.initial["bot"] = bots[0]
+            self.shown["bot"] = self.initial["bot"] = bots[0]
 
-    @classmethod
-    def read(cls, row: Flow) -> Values:
+    def read(self, row: Flow) -> Values:
         return {
             "slug": row.slug,
             "bot": row.bot,
@@ -45,7 +42,7 @@ class FlowForm(PageForm):
         }
 
     def write(self, row: Flow, values: Values, changed: set[str]) -> None:
-        require(values, "slug", "bot")
+        self.require(values, "slug", "bot")
         row.slug, row.bot, row.notes = values["slug"], values["bot"], values["notes"]
         if "sample_values" in changed:
             row.sample_values = write_mapping(from_pairs(values["sample_values"]))

@@ -1,16 +1,16 @@
 """The forms of a node's page and a subflow's."""
 
-from functools import partial
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
 
 from ...core.format.parts import ACTION_LISTS
 from ...drafts.review import review
-from ...models import Action, Function, Message, Node, Subflow
+from ...models import Node, Subflow
 from ...models.serializer import read_mapping
-from .base import Values, require
-from .choices import Choices
+from .base import Values
+from .choices import DELETED_NODE, Choices
 from .fields import Choice, Pairs, Text, from_pairs, like, to_pairs, write_mapping
 from .page import PageForm
 from .parts import ActionForm, FunctionForm, MessageForm, name_field
@@ -30,29 +30,29 @@ class NodeForm(PageForm):
 
     part = "node"
 
-    def __init__(self, *args: Any, instance: Node, **options: Any) -> None:
-        super().__init__(*args, instance=instance, **options)
-        node = instance
-        self.choices = Choices(review(node.flow), node.subflow_id)
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        node = self.instance
+        self.choices = Choices(review(self.flow), node.subflow_id)
         subflows = [] if node.subflow_id else sorted(self.choices.review.draft.rows.subflows)
         self.may_run_subflow = bool(subflows)
         none = ("", "---------")
         self.offer("context_strategy", Options(Node.ContextStrategy.choices))
-        self.offer("runs", Options([none, *((row.id, row.name) for row in subflows)]))
-        self.offer("return_to", Options([none, *(self.choices.nodes if subflows else ())]))
+        self.offer(
+            "runs",
+            Options([none, *((row.id, row.name) for row in subflows)], _("(a deleted subflow)")),
+        )
+        self.offer(
+            "return_to", Options([none, *(self.choices.nodes if subflows else ())], DELETED_NODE)
+        )
 
-        messages = list(node.messages.all()) if node.pk else []
-        functions = list(node.functions.prefetch_related("cases")) if node.pk else []
-        actions = list(node.actions.all()) if node.pk else []
-        blank = int(not messages and not node.runs_id)
-        self.add_rows("messages", MessageForm, messages, partial(Message, node=node), blank)
-        self.add_rows("functions", FunctionForm, functions, partial(Function, node=node))
+        blank = int(not self.sheet.lists["messages"] and not node.runs_id)
+        self.add_rows("messages", MessageForm, blank)
+        self.add_rows("functions", FunctionForm)
         for when in ACTION_LISTS:
-            rows = [action for action in actions if action.when == when]
-            self.add_rows(when, ActionForm, rows, partial(Action, node=node, when=when))
+            self.add_rows(when, ActionForm)
 
-    @classmethod
-    def read(cls, row: Node) -> Values:
+    def read(self, row: Node) -> Values:
         return {
             "name": row.name,
             "role_message": row.role_message or "",
@@ -66,7 +66,7 @@ class NodeForm(PageForm):
         }
 
     def write(self, row: Node, values: Values, changed: set[str]) -> None:
-        require(values, "name")
+        self.require(values, "name")
         for name in ("name", "notes", "is_initial", "respond_immediately", "context_strategy"):
             setattr(row, name, values[name])
         for name in ("runs", "return_to"):
@@ -82,10 +82,9 @@ class SubflowForm(PageForm):
 
     part = "subflow"
 
-    @classmethod
-    def read(cls, row: Subflow) -> Values:
+    def read(self, row: Subflow) -> Values:
         return {"name": row.name}
 
     def write(self, row: Subflow, values: Values, changed: set[str]) -> None:
-        require(values, "name")
+        self.require(values, "name")
         row.name = values["name"]

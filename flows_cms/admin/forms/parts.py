@@ -6,12 +6,11 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from ...core.format.parts import BUILT_IN_ACTIONS, RETURN, ROLES, SPEECH_ACTIONS, case_key
-from ...models import Action, Case, Function, Message
+from ...models import Action, Function, Message
 from ...models.fields import validate_name
 from ...models.rows import validate_extras
 from ...models.serializer import read_mapping
-from ...models.validation import Edit
-from .base import PartForm, Values, require
+from .base import PartForm, Values
 from .fields import (
     Cases,
     Choice,
@@ -43,12 +42,10 @@ class MessageForm(PartForm):
         labels = {"developer": _("developer (an instruction)")}
         self.offer("role", Options((role, labels.get(role, role)) for role in ROLES))
 
-    @classmethod
-    def read(cls, row: Message) -> Values:
-        return super().read(row) | {"role": row.role, "content": row.content}
+    def read(self, row: Message) -> Values:
+        return {"role": row.role, "content": row.content}
 
     def write(self, row: Message, values: Values, changed: set[str]) -> None:
-        super().write(row, values, changed)
         row.role, row.content = values["role"], values["content"]
 
 
@@ -90,27 +87,25 @@ class FunctionForm(PartForm):
         self.fields["cases"].targets = self.choices.targets  # type: ignore[attr-defined]
         if self.choices.review.bot.draft_manifest is None:
             self.fields["tool"].widget = Line()
-        self.new_cases: list[Case] | None = None
 
-    @classmethod
-    def read(cls, row: Function) -> Values:
+    def read(self, row: Function) -> Values:
         moves = row.transition_only or not row.name
-        cases = row.cases.all() if row.pk else ()
-        return super().read(row) | {
+        return {
             "kind": "move" if moves else "branch" if row.branch_field else "tool",
             "name": row.name if moves else "",
             "tool": "" if moves else row.name,
             "description": row.description,
             "branch_field": row.branch_field,
-            "cases": [{"value": c.value, "target": str(c.target_id or RETURN)} for c in cases],
+            "cases": [
+                {"value": value, "target": str(to or RETURN)} for value, to in self.entry.cases
+            ],
             "target": RETURN if row.returns else str(row.target_id or ""),
             "metadata": to_pairs(read_mapping(row.metadata)),
         }
 
     def write(self, row: Function, values: Values, changed: set[str]) -> None:
         moves, branches = values["kind"] == "move", values["kind"] == "branch"
-        require(values, "name" if moves else "tool", *(["branch_field"] if branches else []))
-        super().write(row, values, changed)
+        self.require(values, "name" if moves else "tool", *(["branch_field"] if branches else []))
         row.name = values["name" if moves else "tool"]
         row.transition_only = moves
         row.description = values["description"] if moves else ""
@@ -119,21 +114,8 @@ class FunctionForm(PartForm):
         if "metadata" in changed:
             row.metadata = write_mapping(from_pairs(values["metadata"]))
         if changed & {"kind", "cases"}:
-            self.new_cases = [
-                Case(
-                    function=row,
-                    position=position,
-                    value=case_key(case["value"]),
-                    target_id=_node_id(case["target"]),
-                )
-                for position, case in enumerate(values["cases"] if branches else ())
-            ]
-
-    def add_to(self, edit: Edit) -> None:
-        super().add_to(edit)
-        if self.new_cases is not None:
-            edit.deleted += self.instance.cases.all() if self.instance.pk else ()
-            edit.saved += self.new_cases
+            cases = values["cases"] if branches else ()
+            self.entry.cases = [[case_key(c["value"]), _node_id(c["target"])] for c in cases]
 
 
 def _node_id(choice: str) -> int | None:
@@ -180,8 +162,7 @@ class ActionForm(PartForm):
         if self.choices.review.bot.draft_manifest is None:
             self.fields["handler"].widget = Line()
 
-    @classmethod
-    def read(cls, row: Action) -> Values:
+    def read(self, row: Action) -> Values:
         kind = row.type or "tts_say"
         extras = read_mapping(row.extras)
         text, remembered = "", ""
@@ -190,7 +171,7 @@ class ActionForm(PartForm):
                 text = extras.pop("text")
             if isinstance(extras.get(KEEP_IN_CONTEXT), bool):
                 remembered = case_key(extras.pop(KEEP_IN_CONTEXT))
-        return super().read(row) | {
+        return {
             "kind": kind if kind in BUILT_IN_ACTIONS else "custom",
             "type": "" if kind in BUILT_IN_ACTIONS else kind,
             "handler": row.handler,
@@ -201,13 +182,17 @@ class ActionForm(PartForm):
 
     def write(self, row: Action, values: Values, changed: set[str]) -> None:
         kind, speaks = values["kind"], values["kind"] in SPEECH_ACTIONS
-        require(values, *(["type"] if kind == "custom" else []))
+        self.require(values, *(["type"] if kind == "custom" else []))
         extras = from_pairs(values["extras"])
         try:
             validate_extras(extras)
         except ValidationError as error:
-            raise ValidationError({"extras": error}) from None
-        super().write(row, values, changed)
+            self.fault("extras", error)
+        for name, key in (("text", "text"), ("remembered", KEEP_IN_CONTEXT)):
+            if speaks and values[name] and key in extras:
+                message = _("“%(label)s” and the extra value '%(key)s' are one setting. Clear one.")
+                at = "extras" if "extras" in changed else name
+                self.fault(at, message % {"label": self.fields[name].label, "key": key})
         row.type = values["type"] if kind == "custom" else kind
         row.handler = "" if speaks else values["handler"]
         if speaks and values["text"]:

@@ -1,88 +1,125 @@
-"""Noticing that a page was opened before somebody else's save, and saying what they changed."""
+"""Showing what others saved while a page was open, and where that clashes with the page's edit."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
 
-from django import forms
-from django.core import signing
-from django.utils.text import Truncator, capfirst
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 
 from ...core.changes.fields import FieldChange
-from ...core.format.served import compact_json
-from .base import Values
-from .widgets import Select
+from ...core.changes.merge import ABSENT, Conflict
+from ...core.format.parts import RETURN
+from ...editing.merging import place_of
+from ...editing.saving import Overtaken
+from ...editing.sheets import OWN, Columns
+from ...models.serializer import read_mapping
+from .base import CALLED_BY, row_title
+from .page import PageForm
 
-SALT = "flows_cms.shown"
+GO_AHEAD = "go_ahead"
+"""The check box that accepts one particular state of a colleague's changes."""
+
+YIELD = "theirs-"
+"""Starts the name of the check box that settles one conflict in the colleague's favour."""
 
 
-@dataclass(frozen=True, slots=True)
-class PageValues:
-    """The values on a page, by row, and when its subject had last been edited."""
+def answer(sent: Mapping[str, str]) -> dict[str, Any]:
+    """What was ticked, as ``save_sheet`` takes it."""
+    yielded = {name.removeprefix(YIELD) for name in sent if name.startswith(YIELD)}
+    return {"accepted": sent.get(GO_AHEAD, ""), "yielded": yielded}
 
-    rows: dict[str, Values]
-    edited_at: str
 
-    def dumps(self) -> str:
-        return signing.Signer(salt=SALT).sign_object([self.rows, self.edited_at], compress=True)
-
-    @classmethod
-    def loads(cls, text: str) -> "PageValues":
-        """After a change of SECRET_KEY nothing is known, so the page counts as stale."""
-        try:
-            return cls(*signing.Signer(salt=SALT).unsign_object(text))
-        except signing.BadSignature:
-            return cls({}, "")
-
-    @property
-    def own(self) -> dict[str, Values]:
-        """Without the start, which a save of another node moves."""
-        return self.rows | {"": self.rows.get("", {}) | {"is_initial": None}}
+@dataclass
+class StaleNotice:
+    form: PageForm
+    overtaken: Overtaken
 
     @property
-    def digest(self) -> str:
-        return sha256(compact_json(self.rows).encode()).hexdigest()
+    def goes_ahead(self) -> bool:
+        return bool(self.form.data.get(GO_AHEAD) == self.overtaken.now.token)
 
+    def conflicts(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "theirs": list(self._side(conflict, conflict.theirs)),
+                "ours": list(self._side(conflict, conflict.ours)),
+                "is_removed": conflict.theirs is ABSENT,
+                "we_removed": conflict.ours is ABSENT,
+                "name": YIELD + place_of(conflict),
+                "is_yielded": YIELD + place_of(conflict) in self.form.data,
+                "must_yield": place_of(conflict) in self.overtaken.must_yield,
+            }
+            for conflict in self.overtaken.conflicts
+        ]
 
-def differences(
-    old: PageValues,
-    new: PageValues,
-    blank_forms: Mapping[str, forms.BaseForm],
-    titles: Mapping[str, str],
-) -> Iterator[FieldChange]:
-    """Each field that differs. Rows are keyed ``prefix:id``, and the other two by prefix."""
-    for key in {**new.rows, **old.rows}:
-        prefix = key.partition(":")[0]
-        before, after = old.rows.get(key, {}), new.rows.get(key, {})
-        row = f"{titles[prefix]} {_called(before or after)}" if prefix else ""
-        for name, field in blank_forms[prefix].fields.items():
-            was, now = before.get(name), after.get(name)
-            if was != now and (was or now) and (name != "position" or (before and after)):
-                label = capfirst(str(field.label or name))
-                yield FieldChange(
-                    f"{row.strip()}: {label}" if row else label,
-                    _text(field, was),
-                    _text(field, now),
-                )
+    def other_changes(self) -> list[FieldChange]:
+        """Those that clash with nothing."""
+        clashing = {conflict.path for conflict in self.overtaken.conflicts}
+        found: list[FieldChange] = []
+        for name, old in self.overtaken.seen.lists.items():
+            new = self.overtaken.now.lists[name]
+            for key in new | old:
+                if (name, key) not in clashing:
+                    changes = self._row(name, old.get(key, {}), new.get(key, {}))
+                    found += (c for column, c in changes if (name, key, column) not in clashing)
+            if (name,) not in clashing:
+                found += self._order(name, old, new)
+        return found
 
+    def _side(self, conflict: Conflict, value: Any) -> Iterator[FieldChange]:
+        name, *place = map(str, conflict.path)
+        base = conflict.base
+        if not place:
+            yield from self._order(name, base, value)
+            return
+        if len(place) == 2:
+            base = self.overtaken.seen.lists[name][place[0]]
+            value = base | {place[1]: value}
+        yield from dict(self._row(name, base, {} if value is ABSENT else value)).values()
 
-def _called(row: Values) -> str:
-    words = row.get("name") or row.get("tool") or row.get("content") or row.get("text")
-    return f"“{Truncator(words).chars(30)}”" if words else ""
+    def _model(self, name: str) -> Any:
+        return type(self.form.subject if name == OWN else self.form.sheet.blank(name).row)
 
+    def _title(self, name: str, row: Columns) -> str:
+        words = row | {"text": read_mapping(row.get("extras", "")).get("text")}
+        return row_title(self._model(name), map(words.get, CALLED_BY))
 
-def _text(field: forms.Field, value: Any) -> str | None:
-    if value is None:
-        return None
-    if isinstance(field.widget, Select):
-        return field.widget.options.labels.get(value, value)
-    if isinstance(value, list):
-        names = field.targets.labels if hasattr(field, "targets") else {}
-        return "\n".join(
-            f"{row['key']}: {row['value']}"
-            if "key" in row
-            else f"{row['value']} → {names.get(row['target'], '?')}"
-            for row in value
-        )
-    return {True: "✓", False: "✗"}[value] if isinstance(value, bool) else str(value)
+    def _order(
+        self, name: str, old: dict[str, Columns], new: dict[str, Columns]
+    ) -> Iterator[FieldChange]:
+        orders = [[key for key in one if key in other] for one, other in ((old, new), (new, old))]
+        if orders[0] != orders[1]:
+            was, now = ("\n".join(self._title(name, old[key]) for key in keys) for keys in orders)
+            yield FieldChange(_("Order"), was, now)
+
+    def _row(self, name: str, old: Columns, new: Columns) -> Iterator[tuple[str, FieldChange]]:
+        for column in old | new:
+            was, now = old.get(column), new.get(column)
+            if was != now and (was or now):
+                field = self._model(name)._meta.get_field(column)
+                label = capfirst(str(_("cases") if column == "cases" else field.verbose_name))
+                if name != OWN:
+                    label = f"{self._title(name, old or new)}: {label}"
+                yield column, FieldChange(label, self._text(column, was), self._text(column, now))
+
+    def _text(self, column: str, value: Any) -> str | None:
+        if isinstance(value, bool):
+            return "✓" if value else "✗"
+        if value is None:
+            return None
+        if column in ("metadata", "extras", "sample_values"):
+            return "\n".join(
+                f"{key}: {item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)}"
+                for key, item in read_mapping(value).items()
+            )
+        if column == "cases":
+            return "\n".join(f"{case} → {self._text('target', to or RETURN)}" for case, to in value)
+        if column in ("target", "return_to_id"):
+            return self.form.choices.targets.label(str(value))
+        if column in ("runs_id", "context_strategy"):
+            return str(
+                self.form.fields[column.removesuffix("_id")].widget.options.label(str(value))
+            )
+        return str(value)

@@ -13,13 +13,20 @@ from django_jsonform.widgets import JSONFormWidget
 class Options:
     """Choices that are rendered once, however many lists on the page offer them."""
 
-    def __init__(self, choices: Iterable[tuple[object, object]]) -> None:
+    def __init__(self, choices: Iterable[tuple[object, object]], gone: object = "") -> None:
+        """``gone`` labels a value that is not on offer, where the value is only an id."""
         self.labels = {str(value): str(label) for value, label in choices}
+        self.gone = str(gone)
         self._html = "".join(_option(value, label) for value, label in self.labels.items())
+
+    def label(self, value: str) -> str:
+        return self.labels.get(value, self.gone or value)
 
     def html(self, selected: str) -> str:
         """A value that is not on offer is added, so that showing a row never changes it."""
-        html = self._html if selected in self.labels else self._html + _option(selected, selected)
+        html = self._html
+        if selected not in self.labels:
+            html += _option(selected, self.label(selected))
         tag = f'<option value="{escape(selected)}"'
         return html.replace(f"{tag}>", f"{tag} selected>", 1)
 

@@ -7,6 +7,7 @@ our side of it, so swap the sides to prefer theirs. A merge does not run the che
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
@@ -15,7 +16,9 @@ from typing import Any, Generic, TypeVar
 from pydantic_core import to_json
 
 from ..format.parts import ACTION_LISTS, Branch, Function, NodeKey
-from ..problems import Path
+from ..format.served import compact_json
+from ..format.storable import parse_json
+from ..problems import FlowError, Path
 from .pairing import action_kind, function_name, paired
 from .snapshot import Content, in_written_order, same
 from .text_merge import merge_text
@@ -90,6 +93,17 @@ def mapping(
     if not all(isinstance(side, dict) for side in (was, ours, theirs)):
         return whole(base, ours, theirs, path)
     return keyed(was, ours, theirs, lambda key: ((rules or {}).get(key, mapping), (*path, key)))
+
+
+def json_text(
+    base: str, ours: str, theirs: str, path: Path, rules: Mapping[str, Rule] | None = None
+) -> Merged[Any]:
+    """A ``mapping`` that is kept as text."""
+    with suppress(FlowError):
+        was, own, others = (parse_json(text or "{}") for text in (base, ours, theirs))
+        merged = mapping(was, own, others, path, rules)
+        return Merged(compact_json(merged.value) if merged.value else "", merged.conflicts)
+    return whole(base, ours, theirs, path)
 
 
 def keyed(

@@ -1,13 +1,10 @@
 """The three-way merge of whole drafts, which follows renames and leaves no link dangling."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..format.served import compact_json
-from ..format.storable import parse_json
-from ..problems import FlowError, Path
-from .merge import ABSENT, Conflict, Merged, functions, keyed, mapping, node, prose, whole
+from ..problems import Path
+from .merge import ABSENT, Conflict, Merged, functions, json_text, keyed, mapping, node, prose
 from .renaming import Renames, led_to, possible, renamed, with_evident_renames
 from .snapshot import Snapshot
 
@@ -51,7 +48,7 @@ def merge_snapshots(
     renames = [each or {} for each in moves]
     base, ours, theirs = map(renamed, (base, ours, theirs), renames)
 
-    rules = {"global_functions": functions, "notes": prose, "sample_values": _samples}
+    rules = {"global_functions": functions, "notes": prose, "sample_values": json_text}
     settings = mapping(base.settings, ours.settings, theirs.settings, (), rules)
     nodes = keyed(base.nodes, ours.nodes, theirs.nodes, lambda key: (node, key.path))
     merged = Snapshot({name: settings.value.get(name, []) for name in ours.settings}, nodes.value)
@@ -71,14 +68,6 @@ def _moves(side: Snapshot, had: Renames, wanted: Renames) -> Renames | None:
         for now, new in asked.items()
     )
     return moves if fits else None
-
-
-def _samples(base: str, ours: str, theirs: str, path: Path) -> Merged[Any]:
-    with suppress(FlowError):
-        was, own, others = (parse_json(text or "{}") for text in (base, ours, theirs))
-        merged = mapping(was, own, others, path)
-        return Merged(compact_json(merged.value) if merged.value else "", merged.conflicts)
-    return whole(base, ours, theirs, path)
 
 
 def _with_what_is_needed(
