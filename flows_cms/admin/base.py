@@ -46,6 +46,9 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     opens_with: ClassVar[Right] = Right.VIEW
 
+    show_add_link = True
+    """Django-unfold shows no Add button without it."""
+
     def get_urls(self) -> list[URLPattern]:
         views = {f"{self.opts.model_name}_changelist": ("", self.changelist_view)}
         for name, (route, page) in self.pages.items():

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -234,13 +233,13 @@ def _errors(
         # A bad name ends the checks early, so the rest is judged under a good one.
         names = {"name", "slug", "bot"} & error.error_dict.keys()
         if stored and names and not any(isinstance(e, Refusal) for e in _all(error)):
-            stand_in = copy(subject)
-            for name in names:
-                setattr(stand_in, name, stored[name] or _("(new)"))
+            typed = {name: getattr(subject, name) for name in names}
+            vars(subject).update({name: stored[name] or _("(new)") for name in names})
             try:
-                stand_in.clean()
+                subject.clean()
             except ValidationError as further:
                 further.update_error_dict(errors)
+            vars(subject).update(typed)
     return dict(errors)
 
 

@@ -18,16 +18,13 @@ from ...core.rehearsal.scenario import Scenario
 from ...models import Flow
 from ..base import as_id
 from ..forms.fields import like
+from ..forms.sending import FilesInput
 from ..forms.widgets import LargeText
 from .base import ConfirmPage
 from .history import shown_plan
 
 SALT = "flows_cms.import"
 LISTED = 100
-
-
-class FilesInput(forms.FileInput):
-    allow_multiple_selected = True
 
 
 class ImportForm(forms.Form):

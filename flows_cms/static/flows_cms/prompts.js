@@ -8,6 +8,12 @@
   const form = document.querySelector(".fc-editor");
   const samples = new Map(Object.entries(data.samples));
   const keys = [...new Set([...data.keys, ...samples.keys()])].sort();
+  // A whole mapping would be read out with its braces, so its parts are offered first.
+  const mappings = new Set(keys.map((key) => key.split(".")).flatMap((names) => names.map((_, end) => names.slice(0, end).join("."))));
+
+  const IN_SIGHT = 8;
+  const LONG = 5000;
+  const PAUSE = 400;
 
   const PLACEHOLDER = /(\\?)\{\{\s*([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)\s*\}\}/g;
   const BEING_TYPED = /(?<!\\)\{\{(\s*)([\w.]*)$/;
@@ -17,13 +23,14 @@
 
   /** The text in pieces, with each placeholder replaced by what `show` makes of it. */
   function pieces(text, show) {
-    const found = [];
+    const found = new DocumentFragment();
     let end = 0;
     for (const match of text.matchAll(PLACEHOLDER)) {
-      found.push(text.slice(end, match.index), show(match[0], match[1] ? null : match[2]));
+      found.append(text.slice(end, match.index), show(match[0], match[1] ? null : match[2]));
       end = match.index + match[0].length;
     }
-    return [...found, text.slice(end)];
+    found.append(text.slice(end));
+    return found;
   }
 
   function marked(text, key) {
@@ -35,12 +42,24 @@
     return make("mark", samples.has(key) ? { textContent: samples.get(key) } : { textContent: text, title: words.noSample });
   }
 
+  /** Pipecat fills the text of only one kind of action. */
+  function isFilled(area) {
+    const kind = area.closest(".fc-row")?.querySelector(".field-kind select")?.value;
+    return "prompt" in area.dataset && (!kind || kind === "tts_say");
+  }
+
+  function matching(start) {
+    const wanted = start.toLowerCase();
+    const rank = (key) => 2 * mappings.has(key) + !key.toLowerCase().startsWith(wanted);
+    return keys.filter((key) => key.toLowerCase().includes(wanted)).sort((one, other) => rank(one) - rank(other));
+  }
+
   function complete(area, backdrop) {
     const list = make("ul", { id: `${area.id}-keys`, className: "fc-suggestions", role: "listbox", ariaLabel: words.placeholders, hidden: true });
     area.after(list);
     area.setAttribute("aria-autocomplete", "list");
     area.setAttribute("aria-controls", list.id);
-    const typed = () => area.value.slice(0, area.selectionStart).match(BEING_TYPED);
+    const typed = () => isFilled(area) ? area.value.substring(area.selectionStart - 500, area.selectionStart).match(BEING_TYPED) : null;
     const selected = () => list.querySelector("[aria-selected=true]");
 
     function select(option) {
@@ -48,16 +67,24 @@
       list.hidden = !option;
       if (option) area.setAttribute("aria-activedescendant", option.id);
       else area.removeAttribute("aria-activedescendant");
+      if (option) list.scrollTop = option.offsetTop - (list.clientHeight - option.offsetHeight) / 2;
     }
 
     function placeAtCaret() {
-      const copy = backdrop.cloneNode();
+      const before = area.value.slice(0, area.selectionStart).split("\n");
+      const line = backdrop.children[before.length - 1];
       const caret = make("span", { textContent: "\u200b" });
-      copy.append(area.value.slice(0, area.selectionStart), caret);
-      backdrop.after(copy);
-      list.style.top = `${caret.offsetTop + caret.offsetHeight + 4}px`;
-      list.style.left = `${Math.max(0, Math.min(caret.offsetLeft, area.offsetWidth - 200))}px`;
+      const copy = make("div");
+      copy.append(before.at(-1), caret);
+      line.before(copy);
+      const at = caret.getBoundingClientRect();
       copy.remove();
+      const frame = area.getBoundingClientRect();
+      const floor = Math.min(innerHeight, form.querySelector(".submit-row").getBoundingClientRect().top);
+      const fitsBelow = at.bottom + 4 + list.offsetHeight < floor || at.top < list.offsetHeight;
+      list.style.top = `${(fitsBelow ? at.bottom + 4 : at.top - 4 - list.offsetHeight) - frame.top}px`;
+      list.style.left = "0";
+      list.style.left = `${Math.max(0, Math.min(at.left - frame.left, frame.width - list.offsetWidth))}px`;
     }
 
     function accept(option) {
@@ -71,8 +98,9 @@
 
     area.addEventListener("input", () => {
       const start = typed()?.[2];
-      const matches = start === undefined ? [] : keys.filter((key) => key.toLowerCase().includes(start.toLowerCase()));
-      list.replaceChildren(...matches.slice(0, 8).map((key, index) => make("li", { id: `${list.id}-${index}`, role: "option", textContent: key })));
+      const matches = start === undefined ? [] : matching(start);
+      list.replaceChildren(...matches.map((key, index) => make("li", { id: `${list.id}-${index}`, role: "option", textContent: key })));
+      list.dataset.more = matches.length > IN_SIGHT ? `${matches.length} ${words.count}` : "";
       select(list.firstElementChild);
       if (matches.length) placeAtCaret();
     });
@@ -92,25 +120,51 @@
     });
   }
 
+  /** Draws again only the lines that differ, so that a key costs little in a long prompt. */
+  function redraw(backdrop, before, lines, show) {
+    const most = Math.min(before.length, lines.length);
+    let [start, end] = [0, 0];
+    while (start < most && before[start] === lines[start]) start++;
+    while (start + end < most && before.at(-1 - end) === lines.at(-1 - end)) end++;
+    for (const old of [...backdrop.children].slice(start, before.length - end)) old.remove();
+    const added = new DocumentFragment();
+    for (const line of lines.slice(start, lines.length - end)) added.appendChild(make("div")).append(show(line), "\n");
+    backdrop.insertBefore(added, backdrop.children[start] ?? null);
+  }
+
   function enhance(area) {
-    const fills = "prompt" in area.dataset;
     const wrapper = make("div", { className: "fc-prompt" });
     const backdrop = make("div", { className: "fc-backdrop", ariaHidden: "true", dir: "auto" });
     const preview = make("div", { className: "fc-preview fc-text", dir: "auto", hidden: true });
     preview.dataset.title = words.preview;
     area.before(wrapper, preview);
     wrapper.append(backdrop, area);
+    let lines = [];
+    let timer;
+
+    function showPreview() {
+      preview.hidden = !isFilled(area) || area.value.search(PLACEHOLDER) < 0;
+      if (!preview.hidden) preview.replaceChildren(pieces(area.value.trimEnd(), filled));
+    }
 
     function update() {
-      const text = area.value;
-      backdrop.replaceChildren(...(fills ? pieces(text, marked) : [text]), "\n");
-      preview.hidden = !fills || !text.match(PLACEHOLDER);
-      if (!preview.hidden) preview.replaceChildren(...pieces(text.trimEnd(), filled));
+      const before = lines;
+      lines = area.value.split("\n");
+      redraw(backdrop, before, lines, isFilled(area) ? (line) => pieces(line, marked) : String);
+      clearTimeout(timer);
+      if (area.value.length > LONG) timer = setTimeout(showPreview, PAUSE);
+      else showPreview();
     }
+
     area.addEventListener("input", update);
+    area.closest(".fc-row")?.querySelector(".field-kind select")?.addEventListener("change", () => {
+      lines = [];
+      backdrop.replaceChildren();
+      update();
+    });
     window.addEventListener("pageshow", update);
     update();
-    if (fills) complete(area, backdrop);
+    if ("prompt" in area.dataset) complete(area, backdrop);
   }
 
   const enhanceAll = (root) => root.querySelectorAll(".fc-field > textarea[dir]").forEach(enhance);

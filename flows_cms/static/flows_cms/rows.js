@@ -67,7 +67,13 @@
     const kind = control(row, "kind")?.value;
     if (!kind) return;
     for (const field of row.querySelectorAll("[data-kinds]")) {
-      field.hidden = !field.dataset.kinds.split(" ").includes(kind);
+      // What was typed stays in sight, since a save will not drop it.
+      const unused = !field.dataset.kinds.split(" ").includes(kind);
+      const input = field.querySelector(":is(input, textarea)[name]:not(.django-jsonform-container *)");
+      const typed = input && !["", "[]"].includes(input.value) && (input.value !== input.defaultValue || !("pristine" in field.dataset));
+      field.hidden = unused && !typed;
+      if (unused && typed) field.dataset.unused = words.unused;
+      else delete field.dataset.unused;
     }
     const [title, details] = (control(row, "tool") ? refreshFunction : refreshAction)(row, kind);
     row.querySelector("summary strong").textContent = title || "…";
@@ -108,14 +114,20 @@
     form.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  function revealTarget() {
-    const target = document.getElementById(location.hash.slice(1));
-    if (!target || !form.contains(target)) return;
-    const details = target.closest("details") ?? target.querySelector("details");
-    if (details) details.open = true;
+  /** Opens what holds a row, a field or a control, and puts the cursor in it. */
+  function reveal(id) {
+    const found = document.getElementById(id);
+    if (!found || !form.contains(found)) return;
+    const target = found.closest(".fc-field, .fc-row") ?? found;
+    if (target.matches(".fc-row")) target.querySelector("details")?.toggleAttribute("open", true);
+    for (let up = target; up; up = up.parentElement.closest("details")) up.open = true;
+    // A table is drawn only once it is open.
+    target.dispatchEvent(new Event("toggle"));
     target.scrollIntoView({ block: "center" });
-    target.querySelector("textarea:not([hidden]), select, input[type=text]")?.focus({ preventScroll: true });
+    const controls = [...target.querySelectorAll("textarea, select, input, .rjf-add-button")];
+    controls.find((one) => one.checkVisibility() && !one.closest(".fc-controls"))?.focus({ preventScroll: true });
   }
+  const revealTarget = () => reveal(location.hash.slice(1));
 
   form.addEventListener("click", (event) => {
     if (event.target.matches("[data-add]")) {
@@ -123,6 +135,9 @@
       add(event.target.closest(".fc-rows"));
     } else if (event.target.matches("[data-move]")) {
       move(event.target);
+    } else if (event.target.matches(".errornote a")) {
+      event.preventDefault();
+      reveal(event.target.hash.slice(1));
     }
   });
   form.addEventListener("change", ({ target }) => {
@@ -134,5 +149,4 @@
   window.addEventListener("load", revealTarget);
   form.addEventListener("formset:added", ({ target }) => (target === form ? refreshAll() : refresh(target)));
   refreshAll();
-  document.querySelector("[data-focus]")?.focus();
 }

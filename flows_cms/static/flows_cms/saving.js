@@ -56,8 +56,10 @@
 
   // Django limits the size and number of a request's fields, but not the size of a file.
   document.addEventListener("formdata", ({ target: form, formData }) => {
-    for (const control of form.querySelectorAll("[data-large]")) {
-      if (control.value) formData.set(control.name, new Blob([control.value]));
+    for (const { name, value, files } of form.querySelectorAll("[data-large]")) {
+      if (value) formData.set(name, new Blob(files ?? [value]));
+      // It limits the number of files too, so they go as one, with a list of their names and sizes.
+      if (value && files) formData.set(`${name}_list`, new Blob([JSON.stringify([...files].map((file) => [file.name, file.size]))]));
     }
     if (!("large" in form.dataset)) return;
     const fields = [...formData].filter(([name]) => name !== TOKEN && !name.startsWith("_"));
