@@ -20,6 +20,7 @@ from flows_cms.core.designing.wording import reword
 from flows_cms.core.format.parts import NO_NOTES, NodeKey
 from flows_cms.core.format.values import ValueSet, Variant
 from flows_cms.drafts.review import review
+from flows_cms.editing.sheets import Sheet
 from flows_cms.models import ApiKey, Flow, Function, Message, Node, Subflow, ValueEdit
 from flows_cms.models.accepted import warning_digest
 from flows_cms.models.validation import Edit
@@ -255,6 +256,13 @@ def save(actor, flow, change):
     editing.save_edit(actor, node, Edit(saved=change(node)))
 
 
+def save_from_a_page(actor, flow, **columns):
+    sheet = Sheet.stored(Node.objects.get(flow=flow, name="sorry"))
+    seen = sheet.contents()
+    sheet.own.fill(sheet.own.columns() | columns)
+    editing.save_sheet(actor, seen, sheet)
+
+
 def reworded(node):
     return [Message(node=node, content="More")]
 
@@ -297,6 +305,8 @@ def operations(flow):
         ({WORDING}, lambda a: save(a, flow, reworded)),
         ({STRUCTURE}, lambda a: save(a, flow, retargeted)),
         ({STRUCTURE}, lambda a: save(a, flow, renamed)),
+        ({WORDING}, lambda a: save_from_a_page(a, flow, notes="More")),
+        ({STRUCTURE}, lambda a: save_from_a_page(a, flow, name="renamed")),
         ({WORDING}, lambda a: editing.restore(a, flow.pk, 1, **unseen)),
         ({WORDING}, lambda a: editing.replace(a, flows, search, "guest", **unseen)),
         ({WORDING}, lambda a: editing.undo(a, step)),

@@ -49,13 +49,12 @@ def test_the_editor_works_under_a_nonce_with_static_files_on_another_origin(
     templates[0]["OPTIONS"]["context_processors"].append(f"{__name__}.nonce")
     settings.TEMPLATES = templates
     settings.STATIC_URL = f"{live_server.url.replace('localhost', '127.0.0.1')}/static/"
-    settings.STORAGES = deepcopy(settings.STORAGES)
     page.route("**/static/**", lambda route: route.fulfill(path=static_file(route.request.url)))
     page.route(f"**{node_url('greet')}", add_policy, times=1)
     page.goto(node_url("greet"))
     assert "127.0.0.1" in page.locator("script[src$='rows.js']").get_attribute("src")
     add_row(page, "messages").get_by_label("Message").fill("From {{ shop_name }}")
-    expect(page.locator(".fc-preview").last).to_have_css("overflow-y", "auto")
+    expect(page.locator(".fc-preview").last).to_have_css("border-radius", "4px")
     page.locator("summary", has_text="check_stock").click()
     expect(page.get_by_label("If it is").first).to_be_visible()
     save(page)

@@ -12,8 +12,7 @@
   const mappings = new Set(keys.map((key) => key.split(".")).flatMap((names) => names.map((_, end) => names.slice(0, end).join("."))));
 
   const IN_SIGHT = 8;
-  const LONG = 5000;
-  const PAUSE = 400;
+  const LONG = 10000;
 
   const PLACEHOLDER = /(\\?)\{\{\s*([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)\s*\}\}/g;
   const BEING_TYPED = /(?<!\\)\{\{(\s*)([\w.]*)$/;
@@ -80,7 +79,7 @@
       const at = caret.getBoundingClientRect();
       copy.remove();
       const frame = area.getBoundingClientRect();
-      const floor = Math.min(innerHeight, form.querySelector(".submit-row").getBoundingClientRect().top);
+      const floor = Math.min(innerHeight, form.querySelector(".submit-row")?.getBoundingClientRect().top ?? innerHeight);
       const fitsBelow = at.bottom + 4 + list.offsetHeight < floor || at.top < list.offsetHeight;
       list.style.top = `${(fitsBelow ? at.bottom + 4 : at.top - 4 - list.offsetHeight) - frame.top}px`;
       list.style.left = "0";
@@ -132,6 +131,17 @@
     backdrop.insertBefore(added, backdrop.children[start] ?? null);
   }
 
+  /** The whole text or, of a long one, the stretch around the cursor. */
+  function nearCaret({ value, selectionStart }) {
+    if (value.length <= LONG) return value;
+    let [start, end] = [Math.max(0, selectionStart - 400), Math.min(value.length, selectionStart + 800)];
+    for (const { index, 0: { length } } of value.matchAll(PLACEHOLDER)) {
+      if (index < start && start < index + length) start = index;
+      if (index < end && end < index + length) end = index + length;
+    }
+    return `${start ? "… " : ""}${value.slice(start, end)}${end < value.length ? " …" : ""}`;
+  }
+
   function enhance(area) {
     const wrapper = make("div", { className: "fc-prompt" });
     const backdrop = make("div", { className: "fc-backdrop", ariaHidden: "true", dir: "auto" });
@@ -140,23 +150,22 @@
     area.before(wrapper, preview);
     wrapper.append(backdrop, area);
     let lines = [];
-    let timer;
 
     function showPreview() {
       preview.hidden = !isFilled(area) || area.value.search(PLACEHOLDER) < 0;
-      if (!preview.hidden) preview.replaceChildren(pieces(area.value.trimEnd(), filled));
+      if (!preview.hidden) preview.replaceChildren(pieces(nearCaret(area).trimEnd(), filled));
     }
 
     function update() {
       const before = lines;
       lines = area.value.split("\n");
-      redraw(backdrop, before, lines, isFilled(area) ? (line) => pieces(line, marked) : String);
-      clearTimeout(timer);
-      if (area.value.length > LONG) timer = setTimeout(showPreview, PAUSE);
-      else showPreview();
+      // Laying out marks takes time in the square of a paragraph's length.
+      redraw(backdrop, before, lines, (line) => (isFilled(area) && line.length <= LONG ? pieces(line, marked) : line));
+      showPreview();
     }
 
     area.addEventListener("input", update);
+    area.addEventListener("click", showPreview);
     area.closest(".fc-row")?.querySelector(".field-kind select")?.addEventListener("change", () => {
       lines = [];
       backdrop.replaceChildren();
