@@ -75,6 +75,8 @@ class BotPage(OneBotPage):
             title=_("Bot: %s") % bot.name,
             bot=bot,
             manifest=manifest,
+            known_facts=[f for f in manifest.session_facts if f not in manifest.blank_facts],
+            global_tools=sorted(manifest.global_tools or ()),
             manages_people=self.actor.manages_people,
             sees_flows=Right.VIEW in self.actor.on(bot.name),
             sections=[

@@ -127,6 +127,14 @@ def test_a_bots_page_lists_its_tools_and_their_flows(ada, flow):
     assert "staging reported" in page.text
 
 
+def test_a_bots_page_shows_blank_facts_and_global_tools_only_if_it_has_any(ada, flow):
+    assert "Blank until" not in ada.open(url("bot", "shop")).text
+    report("production", blank_facts=["item"], global_tools=["opening_hours"])
+    text = ada.open(url("bot", "shop")).text
+    assert "Known when a call starts shop_name Blank until filled in item" in text
+    assert "Tools that the bot adds to every node opening_hours" in text
+
+
 def test_a_tool_that_only_the_live_version_uses_still_counts_as_used(ada, flow):
     publish(flow)
     store(saying("No tools."))
