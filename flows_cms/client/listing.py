@@ -13,6 +13,8 @@ def manifest_lines(manifest: Manifest) -> Iterator[str]:
     for name, handler in manifest.action_handlers.items():
         yield f"action handler {name}"
         yield from _indented(*_writes(name, handler.writes))
+        if handler.action_reads:
+            yield f"  reads {', '.join(handler.action_reads)} from its action"
     for kind, declared in [
         ("action type", manifest.action_types),
         ("global tool", manifest.global_tools or {}),
@@ -58,6 +60,10 @@ def _outcome(outcome: Outcome) -> str:
     line = "returns {" + ", ".join(fields + ["..."] * outcome.more_fields) + "}"
     line += " with NO_RESPONSE" if outcome.stays else ""
     keys = [*outcome.sets, *(f"sometimes {key}" for key in outcome.sometimes_sets)]
+    keys = [
+        f"{key} (to None)" if key.removeprefix("sometimes ") in outcome.blank else key
+        for key in keys
+    ]
     return f"{line}, having set {', '.join(keys)}" if keys else line
 
 

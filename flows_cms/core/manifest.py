@@ -36,6 +36,9 @@ class Writes(Frozen):
     plain: tuple[str, ...] = ()
     """Those of ``keys`` whose value is no mapping, so that no placeholder can look inside."""
 
+    blank: tuple[str, ...] = ()
+    """Those of ``keys`` that it only ever sets to None."""
+
     elsewhere: tuple[str, ...] = ()
     """Keys that it stores in an unknown object, which may be the state under another name."""
 
@@ -52,6 +55,9 @@ class Outcome(Frozen):
 
     sets: tuple[str, ...] = ()
     sometimes_sets: tuple[str, ...] = ()
+    blank: tuple[str, ...] = ()
+    """Those of both that it has only set to None."""
+
     finds: tuple[str, ...] = ()
     """The keys that the tool has tested for, and found, before it gives this result."""
 
@@ -123,6 +129,12 @@ class Handler(Frozen):
 
     may_need: tuple[str, ...] = ()
     """Those that it reads in that way on only some of its paths."""
+
+    action_reads: tuple[str, ...] = ()
+    """The keys of its action that an action handler looks at."""
+
+    action_needs: tuple[str, ...] = ()
+    """Those that it reads with ``action[...]``, and so can fail without."""
 
     results: dict[str, tuple[str, ...] | None] | None = None
     """The fields that its result can have, each with all its values as case keys.

@@ -13,7 +13,7 @@ from flows_cms.core.manifest import parse_manifest
 from flows_cms.core.validation import check
 from flows_cms.core.validation.preflight.spelling import slip_of
 
-from .sketches import branch, flow, go, last, node, tool
+from .sketches import branch, flow, go, last, node, run, tool
 
 BOT = """
     GO = object()
@@ -65,17 +65,31 @@ BOT = """
         flow_manager.state["tries"] += 1
         return None, GO
     recount = count
+    async def reset(flow_manager):
+        "Reset."
+        flow_manager.state.setdefault("slot", None)
+        return {"status": "done"}, GO
+    async def hold(flow_manager, slot):
+        "Hold."
+        flow_manager.state["slot"] = slot if slot else None
+        return {"status": "held" if slot else "full"}, GO
+    async def show(action, flow_manager): print(action["page"], action.get("title"))
     async def forgetful(flow_manager, code):
         "Find."
         if code: return None, GO
 """
 CASE, FIELD = "warning impossible_case", "warning unknown_branch_field"
 UNSET, MAYBE = "error unset_placeholder", "warning maybe_unset_placeholder"
+BLANK, ABSENT = "warning blank_placeholder", "warning absent_function"
 UNCHECKED = "unchecked unchecked_branch"
 
 
 def asking(*functions, end="Bye."):
     return flow(a=node("Ask.", *functions), z=last(end))
+
+
+def showing(**keys):
+    return flow(a=last(pre_actions=[run("show", "screen") | keys]))
 
 
 def said(config, manifest, **options):
@@ -117,6 +131,18 @@ FLOWS = {
         ["warning unset_tool_key", "unchecked unchecked_key"], asking(tool("fetch"), go("z"))),
     "a counter that the bot must have started": (
         ["unchecked unchecked_key"], asking(tool("count", "z"))),
+    "a key that holds only None": ([BLANK], asking(tool("reset", "z"), end="{{ slot }}")),
+    "the result that leaves None": (
+        [BLANK], asking(tool("hold", branch(held="z", full="z")), end="{{ slot }}")),
+    "the result that replaces None": (
+        [], asking(tool("reset"), tool("hold", branch(held="z")), end="{{ slot }}")),
+    "an action with its keys": ([], showing(page="a", title="b", note="c")),
+    "an action without an optional key": ([], showing(page="a")),
+    "an action without a needed key": (["warning missing_action_key"], showing(title="b")),
+    "a slip in an action's key": (["warning ignored_action_key"], showing(page="a", titel="b")),
+    "a slip in a prompt": ([ABSENT], flow(a=node("Or add_tiem.", go("z", "add_item")), z=last())),
+    "a slip in a plain name": (
+        [ABSENT], flow(a=node("Then call fniish.", go("z", "finish")), z=last())),
     "a return that is missing on one path": (
         ["warning invalid_tool_return"], asking(tool("forgetful", "z"))),
 }  # fmt: skip
@@ -130,6 +156,42 @@ def test_verdict(module, expected, config):
 def test_only_plain_words_are_reported_from_a_table(module):
     text = build_manifest(module(BOT)).model_dump_json()
     assert ("held" in text, "s3cret" in text, "Hunter" in text) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("constant", "line"),
+    [
+        ("USERS = {'ada': {'password': 'sesame'}}", "r['a'] = USERS[x]['password']"),
+        ("ROW = {'passphrase': 'sesame'}", "r = ROW"),
+        ("TOKENS = {'sesame': 'ada'}", "flow_manager.state['a'] = TOKENS"),
+        ("CODES = {'sesame_4eC39Hq': 'ada'}", "flow_manager.state['a'] = CODES"),
+        ("API_KEY = 'sesame'", "flow_manager.state.get(API_KEY)"),
+        ("HEADER = 'Bearer sesame'", "x.headers[HEADER] = 1"),
+        ("DOOR = os.environ['DOOR']", "r[DOOR] = 1"),
+        ("DOORS = [os.environ['DOOR']]", "r['a'] = DOORS[x]"),
+        ("def send(via='sk-sesame'): return via", "r['a'] = send()"),
+        ("class Vault(enum.Enum): TOKEN = 'sesame'", "r['a'] = Vault.TOKEN.value"),
+        ("", "r['pin'] = 'sesame'"),
+        ("", "r['a'] = x if x == 'Sesame123' else 0"),
+    ],
+)
+def test_a_secret_stays_out_of_the_manifest(module, monkeypatch, constant, line):
+    monkeypatch.setenv("DOOR", "opensesame")
+    source = f"async def tool(flow_manager, x):\n    r = {{}}\n    {line}\n    return r, GO"
+    manifest = build_manifest(module("import enum, os", constant, source))
+    assert manifest.tools["tool"].outcomes
+    assert "sesame" not in manifest.model_dump_json().lower()
+
+
+def test_a_dot_for_an_underscore_is_a_slip():
+    manifest = build_manifest({}, session_facts=["cart", "cart_total"])
+    [problem] = check(flow(a=last("{{ cart.total }}")), manifest).problems
+    assert problem.message.endswith("Did you mean 'cart_total'?")
+
+
+def test_a_fact_stays_blank_after_an_exception(module):
+    manifest = build_manifest(module(BOT), blank_facts=["bay"])
+    assert said(asking(tool("risky", "z"), end="{{ bay }}"), manifest) == [BLANK]
 
 
 def test_dotted_state_writes_give_an_unread_value_its_shape(module):

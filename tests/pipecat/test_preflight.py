@@ -69,6 +69,28 @@ def test_a_nodes_own_pre_action_is_too_late_for_its_placeholder():
     assert (call.nodes, call.requests, call.state) == ([], [], {})
 
 
+def test_a_key_that_holds_none_is_spoken_as_that_word():
+    async def forget(flow_manager):
+        """Forget the caller's name."""
+        flow_manager.state["name"] = None
+        return None, TRANSITION_IN_YAML
+
+    config = flow(a=node("Ask.", tool("forget", "z")), z=last(pre_actions=[say("Bye {{ name }}")]))
+    handlers = HANDLERS | {"forget": forget}
+    assert [p.code for p in all_problems(config, build_manifest(handlers))] == ["blank_placeholder"]
+    assert "Bye None" in run_call(config.document(), handlers, [use("forget")]).spoken
+
+
+def test_an_action_without_a_key_that_its_handler_reads_blocks_the_way_in():
+    async def show(action, flow_manager):
+        flow_manager.state["page"] = action["page"]
+
+    config, handlers = leading_to(last(pre_actions=[run("show", "screen")])), {"show": show}
+    [problem] = all_problems(config, build_manifest(handlers))
+    assert problem.code == "missing_action_key"
+    assert run_call(config.document(), handlers, [use("to_end")]).nodes == ["start"]
+
+
 def test_braces_in_a_farewell_are_spoken():
     end = last(post_actions=[END | {"text": "Bye {{ name }}."}])
     config = flow(start=node("Ask.", tool("ask_name", "end")), end=end)

@@ -1,4 +1,4 @@
-"""What a bot's Python offers, learned by looking at it. No handler is ever called."""
+"""What a bot's Python offers, read without calling it. docs/architecture.md has a tour."""
 
 from .build import Declarations, build_manifest
 from .namespaces import installed_pipecat, load_handlers

@@ -10,7 +10,7 @@ from ..problems import FlowError, did_you_mean
 from .effects import Effects, dotted_keys, plain_keys, read_effects
 from .facts import Facts, read_facts
 from .namespaces import all_names, load_handlers, look_up, refuse_classes
-from .outcomes import describe_paths
+from .outcomes import needed_keys, outcomes_of
 from .results import describe_results
 from .signatures import UNREAD, describe, is_like_tool, takes_two
 
@@ -119,7 +119,7 @@ def _describe_all(namespaces: Sequence[object], pipecat_version: str | None) -> 
         if not handler.fault and (
             not handler.hidden or (inspect.iscoroutinefunction(target) and takes_two(target))
         ):
-            read[name] = target, read_effects(target, as_tool=not handler.tool_fault)
+            read[name] = target, read_effects(target, "handler" if handler.tool_fault else "tool")
 
     # One handler may add to a dictionary that another made.
     opened = {part for _target, effects in read.values() for part in effects.opens}
@@ -134,13 +134,22 @@ def _describe_all(namespaces: Sequence[object], pipecat_version: str | None) -> 
                 keys=keys,
                 incomplete=effects.incomplete,
                 plain=tuple(sorted(plain_keys(effects, opened))),
+                blank=tuple(sorted(effects.blank)),
                 elsewhere=tuple(sorted(effects.elsewhere)),
             ),
             "same_as": None if first == name else first,
             "hidden": handler.hidden or (name.startswith("_") and name not in listed),
         }
-        if not handler.tool_fault:
-            details |= describe_results(target, effects) | describe_paths(effects, keys)
-            details["reads"] = tuple(sorted(effects.reads))
+        if handler.tool_fault:
+            action = read_effects(target, "action")
+            details["action_reads"] = tuple(sorted(action.reads))
+            details["action_needs"] = sum(needed_keys(action), ())
+        else:
+            details |= describe_results(target, effects)
+            details |= {
+                "outcomes": outcomes_of(effects, keys),
+                "reads": tuple(sorted(effects.reads)),
+            }
+            details["needs"], details["may_need"] = needed_keys(effects)
         described[name] = handler.model_copy(update=details)
     return described

@@ -17,7 +17,6 @@ from .hints import choices, fields_of, hints_of, is_a, is_concrete, is_typed_dic
 from .source import Arguments, plain_call
 from .values import (
     BOOLEAN,
-    MANAGER,
     NONE,
     UNKNOWN,
     Box,
@@ -149,15 +148,13 @@ class Call:
                 self.heap.merge({made}, source)
             hints = fields_of(target) or {}
             for key, values in list(self.keywords.written.items()):
-                name = UNKNOWN if key is Mark.UNKNOWN else constants(key)
-                self.heap.store(
-                    {made}, name, objects.among_choices(values, hints.get(str(key), Any))
-                )
+                given = objects.among_choices(values, hints.get(str(key), Any))
+                self.heap.store({made}, UNKNOWN if key is Mark.UNKNOWN else constants(key), given)
             return {made}
         if target is bool:
-            path, given = self.heap.path, self.node.args
-            if path and given and isinstance(given[0], ast.Name):
-                return constants(holds(self.frame, path, given[0]))
+            path, tested = self.heap.path, self.node.args
+            if path and tested and isinstance(tested[0], ast.Name):
+                return constants(holds(self.frame, path, tested[0]))
             return BOOLEAN
         if target is dataclasses.asdict and self.args and not self.node.keywords:
             return {v for each in self.args[0] for v in objects.dump(self.frame, place, each)}
@@ -167,8 +164,6 @@ class Call:
             return self._declared(target)
         if known.only_waits(target) and self.args:
             return self.args[0]
-        if callee.identity in known.REFLECTIVE and not (target is vars and self.args):
-            self.heap.leak(MANAGER, *self.frame.names.values())
         arguments = Arguments.of(self.args, self.keywords)
         if fields_of(target) is not None and self.in_order:
             self.heap.leak(self.keywords.unnamed)
@@ -178,18 +173,12 @@ class Call:
             return self._declared(target)
         function, arguments = plain_call(callee, arguments)
         # An object that is known only by an annotation may be of a subclass, with other code.
-        is_guess = isinstance(callee.owner, Instance) and not callee.owner.holds
-        if (
-            self.in_order
-            and not is_guess
-            and (helper := self.frame.helper(self.node, function, arguments))
-        ):
+        is_sure = self.in_order and (not isinstance(callee.owner, Instance) or callee.owner.holds)
+        if is_sure and (helper := self.frame.helper(self.node, function, arguments)):
             self.heap.leak(self.keywords.unnamed)
             with suppress(TypeError):
                 found = self._follow(helper, arguments)
-                if Mark.UNKNOWN in found:
-                    return found - UNKNOWN | self._declared(function)
-                return found
+                return found - UNKNOWN | self._declared(function) if found >= UNKNOWN else found
         self.heap.leak(*arguments.positional)
         self._unread()
         return self._declared(function)
@@ -199,23 +188,10 @@ class Call:
         path = self.heap.path
         if not path or given.has_dictionary:
             return helper.run(given)
-        heap, uses = self.heap, self.heap.manager_uses
-        call = (
-            self.node,
-            helper.function,
-            *map(frozenset, (*given.positional, *given.named.values())),
-        )
-        if call in heap.remembered:
-            return heap.remembered[call]
-        heap.settle(lambda: helper.run(given))
-        has_parts = any(isinstance(v, Box) or getattr(v, "holds", None) for v in helper.returns)
-        if not (has_parts or heap.elsewhere or heap.manager_uses > uses):
-            heap.remembered[call] = frozenset(helper.returns)
+        self.heap.settle(lambda: helper.run(given))
         made = sorted(boxes(helper.returns), key=lambda box: box.serial)
-        if not made:
-            return set(helper.returns)
         results: list[Values] = [{box} for box in made]
-        results += [others] if (others := helper.returns - set(made)) else []
+        results += [others] if (others := helper.returns - set(made)) or not made else []
         return results[path.choose(len(results))]
 
     def _declared(self, function: Any) -> Values:

@@ -19,6 +19,7 @@ from .values import (
     Values,
     boxes,
     is_data,
+    is_word,
     texts,
 )
 
@@ -147,7 +148,7 @@ def _is_among(
 
     passed = _decide(frame, path, subject, test, values, verdict)
     # Anything but a word may be a PIN that the caller's answer is compared with.
-    if words := all(isinstance(each, bool) or str(each).isidentifier() for each in literals):
+    if words := all(isinstance(each, bool) or is_word(str(each)) for each in literals):
         _narrow(frame, subject, values, verdict, passed, others if passed and words else None)
     return passed
 

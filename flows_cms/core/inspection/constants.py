@@ -10,7 +10,7 @@ from itertools import chain
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from .values import UNKNOWN, Instance, Values, constants, outside
+from .values import UNKNOWN, Instance, Values, constants, names_secret, outside
 
 _ADDING = {"add", "append", "extend", "insert", "setdefault", "update"}
 
@@ -24,7 +24,7 @@ class _Changes(NamedTuple):
 
 def named(name: str, found: object, namespace: Mapping[str, Any]) -> Values:
     """What ``name`` stands for. ``namespace`` is that of the module in which it was found."""
-    if is_rebound(name, namespace):
+    if is_rebound(name, namespace) or names_secret(name):
         return UNKNOWN
     kind = type(found)
     if issubclass(kind, list | set | dict):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from types import FunctionType
-from typing import Any
+from typing import Any, Literal
 
 from . import signatures
 from .heap import Heap
@@ -18,6 +18,7 @@ from .source import Arguments, plain_call, source_of
 from .values import (
     MANAGER,
     MAX_DEPTH,
+    NONE,
     UNKNOWN,
     Box,
     Constant,
@@ -45,6 +46,7 @@ class Effects:
 
     writes: frozenset[Key]
     plain: frozenset[Key]
+    blank: frozenset[str]
     incomplete: bool
     elsewhere: frozenset[str]
     opens: frozenset[Key]
@@ -56,16 +58,18 @@ class Effects:
     """Whether ``returns`` pass through a decorator that could not be followed."""
 
     paths: "tuple[tuple[CodePath, Effects], ...]" = ()
-    """A tool's paths that return. There are none if it has too many."""
+    """The paths that return. There are none if it has too many."""
 
 
-def read_effects(target: Callable[..., Any], *, as_tool: bool) -> Effects:
-    if as_tool:
+def read_effects(target: Callable[..., Any], role: Literal["tool", "handler", "action"]) -> Effects:
+    """With the role "action", a handler's action is followed in place of the call's state."""
+    if role == "tool":
         hints, parameters = hints_of(target), inspect.signature(target).parameters
         named = {n: argument(hints[n], p.default) for n, p in parameters.items() if n in hints}
         given = Arguments([], named | {signatures.MANAGER: MANAGER}, more=True)
     else:
-        given = Arguments([UNKNOWN, MANAGER] if signatures.takes_two(target) else [UNKNOWN], {})
+        both = [{Mark.STATE}, UNKNOWN] if role == "action" else [UNKNOWN, MANAGER]
+        given = Arguments(both[: 1 + signatures.takes_two(target)], {})
     outer: Any
     outer, given = plain_call(Outside(id(target), target), given)
     inner = inspect.unwrap(outer)
@@ -78,7 +82,7 @@ def read_effects(target: Callable[..., Any], *, as_tool: bool) -> Effects:
         frame = _read(heap, inner, given)
     whole = _effects(heap, frame.returns if frame else UNKNOWN)
     paths = None
-    if frame and as_tool:
+    if frame and role != "handler":
         function = frame.function
         paths = _paths(function, given, heap, False) or _paths(function, given, heap, True)
     return replace(whole, incomplete=whole.incomplete or unread, wrapped=wrapped, paths=paths or ())
@@ -107,6 +111,8 @@ def _read(heap: Heap, function: object, given: Arguments) -> Reader | None:
     if not isinstance(function, FunctionType) or not (source := source_of(function)):
         return None
     frame = Reader(heap, function, source, None)
+    positional = [{heap.state} if Mark.STATE in each else each for each in given.positional]
+    given = given._replace(positional=positional)
     try:
         if heap.path:
             frame.run(given)
@@ -125,13 +131,14 @@ def _effects(heap: Heap, returns: Values) -> Effects:
     return Effects(
         writes=frozenset(writes - {()}),
         plain=frozenset(writes - {key for key, is_plain in found if not is_plain}),
+        blank=_names(key for key, values in heap.state.written.items() if values == NONE),
         incomplete=() in writes
         or len(found) == MAX_KEYS
         or heap.state.leaked
         or Mark.UNKNOWN in heap.elsewhere,
-        elsewhere=frozenset(filter(None, map(_name, heap.elsewhere))),
+        elsewhere=_names(heap.elsewhere),
         opens=frozenset(_leaked_parts(heap.state, ())),
-        reads=frozenset(filter(None, map(_name, heap.state.read))),
+        reads=_names(heap.state.read),
         returns=returns,
     )
 
@@ -193,6 +200,10 @@ def _leaked_parts(box: Box, path: Key) -> Iterator[Key]:
 def _name(key: object) -> str | None:
     """A key as a step in a placeholder. A dot in it would pass for two steps."""
     return str.__str__(key) if isinstance(key, str) and key and "." not in key else None
+
+
+def _names(keys: Iterable[object]) -> frozenset[str]:
+    return frozenset(filter(None, map(_name, keys)))
 
 
 def dotted_keys(writes: Iterable[Key], opened: Iterable[Key]) -> set[str]:

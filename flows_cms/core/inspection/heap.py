@@ -37,9 +37,8 @@ def _from_table(value: Value, key: Hashable) -> Values:
     if type(table) not in (dict, list, tuple) or not 0 < len(table) <= MAX_ROWS:
         return UNKNOWN
     rows = table if type(table) is dict else dict(enumerate(table))
-    if key is Mark.UNKNOWN:
-        return entries(*rows.values())
-    return entries(rows[key]) if key in rows else UNKNOWN
+    keys = rows if key is Mark.UNKNOWN else rows.keys() & {key}
+    return {value for each in keys for value in entries(rows[each], under=each)} or UNKNOWN
 
 
 class Heap:
@@ -47,10 +46,9 @@ class Heap:
 
     def __init__(self, path: CodePath | None = None, earlier: "Heap | None" = None) -> None:
         self.remembered: dict[Hashable, Values] = earlier.remembered if earlier else {}
-        """What outer names and harmless calls have given, kept from one path to the next."""
+        """What outer names stand for, kept from one path to the next."""
         self.work = 0
         """How many expressions have been evaluated."""
-        self.manager_uses = 0
         self.path = path
         """The path being followed, or None while every branch is read at once."""
         self.state = Box("state")

@@ -8,8 +8,6 @@ import logging
 from .signatures import MANAGER
 from .values import Outside, Value
 
-NO_RESPONSE = "NO_RESPONSE"
-
 HARMLESS = {
     "context_aggregator",
     "current_node",
@@ -28,9 +26,6 @@ PURE = set(map(id, _PURE))
 ITERATING = set(map(id, (all, any, enumerate, list, set, sorted, tuple, zip)))
 """Functions that get no more from a dictionary than its keys."""
 
-REFLECTIVE = set(map(id, (eval, exec, locals, vars)))
-"""Functions that can reach a local variable without naming it."""
-
 
 def names_manager(name: str) -> bool:
     """A bot has one manager for a call, however a handler comes by it."""
@@ -44,10 +39,6 @@ def only_waits(target: object) -> bool:
     """
     waiting = (asyncio.create_task, asyncio.ensure_future, asyncio.shield, asyncio.wait_for)
     return any(target is each for each in (*waiting, asyncio.tasks.wait_for))
-
-
-def is_no_response(value: Value) -> bool:
-    return isinstance(value, Outside) and type(value.target).__name__ == "_NoResponse"
 
 
 def is_logger(value: Value) -> bool:

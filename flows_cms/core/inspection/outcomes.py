@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import Any
 
 from ..manifest import Outcome
 from .effects import Effects, Key
@@ -13,8 +12,8 @@ from .values import MAX_DEPTH, Box, Constant, Instance, Mark, Value, Values, is_
 MAX_OUTCOMES = 50
 
 
-def describe_paths(whole: Effects, keys: Collection[str]) -> dict[str, Any]:
-    """A ``Handler``'s fields. ``keys`` are all that the tool writes."""
+def outcomes_of(whole: Effects, keys: Collection[str]) -> tuple[Outcome, ...]:
+    """``keys`` are all that the tool writes."""
     written = [_written_by(effects.writes, keys) for _path, effects in whole.paths]
     # What no path was seen to do is put down to all of them.
     unplaced = set(keys).difference(*written)
@@ -28,22 +27,24 @@ def describe_paths(whole: Effects, keys: Collection[str]) -> dict[str, Any]:
         for kind in _kinds(effects, wrapped=whole.wrapped):
             details = {
                 "sets": sets | unplaced,
+                "blank": effects.blank,
                 "finds": path.finds,
                 "unread": unread or effects.incomplete,
                 "guarded": path.guarded,
                 "doubtful": path.doubtful or whole.wrapped,
             }
             alike.setdefault(kind.model_dump_json(), []).append(kind.model_copy(update=details))
+    outcomes = tuple(_merged(alike[kind]) for kind in sorted(alike))
+    return outcomes if len(outcomes) <= MAX_OUTCOMES else ()
+
+
+def needed_keys(whole: Effects) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The keys without which the code always fails, and those without which it may."""
     paths = [path for path, _effects in whole.paths]
     needs = set.intersection(*(path.needs for path in paths)) if paths else set()
     usual = [path.needs | path.later_needs for path in paths if not path.guarded]
     may_need = (set.intersection(*usual) if usual else set()).union(*(p.needs for p in paths))
-    outcomes = tuple(_merged(alike[kind]) for kind in sorted(alike))
-    return {
-        "outcomes": outcomes if len(outcomes) <= MAX_OUTCOMES else (),
-        "needs": tuple(sorted(needs)),
-        "may_need": tuple(sorted(may_need - needs)),
-    }
+    return tuple(sorted(needs)), tuple(sorted(may_need - needs))
 
 
 def _written_by(writes: Collection[Key], keys: Collection[str]) -> set[str]:
@@ -61,6 +62,7 @@ def _merged(paths: list[Outcome]) -> Outcome:
         update={
             "sets": tuple(sorted(always)),
             "sometimes_sets": tuple(sorted(some - always)),
+            "blank": tuple(sorted(some.difference(*({*p.sets} - {*p.blank} for p in paths)))),
             "finds": tuple(sorted(set.intersection(*(set(path.finds) for path in paths)))),
             "unread": any(path.unread for path in paths),
             "guarded": all(path.guarded for path in paths),

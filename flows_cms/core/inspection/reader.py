@@ -14,12 +14,7 @@ from .conditions import holds, is_boolean
 from .frame import Frame
 from .hints import JSON_TYPES
 from .paths import DeadEnd
-from .source import (
-    Arguments,
-    bound,
-    can_finish,
-    surrounding_name,
-)
+from .source import Arguments, can_finish, default_of, surrounding_name
 from .statements import run_block
 from .values import (
     BOOLEAN,
@@ -56,8 +51,8 @@ class Reader(Frame):
                 if given.more:
                     self.heap.store(values, UNKNOWN, UNKNOWN)
             else:
-                default = self.source.defaults.get(name) or bound(parameter.default)
-                values = arguments.get(name, UNKNOWN if given.more else default)
+                default = UNKNOWN if given.more else default_of(parameter.default)
+                values = arguments.get(name, default)
             self.heap.add(self.names[name], values)
         body = self.source.body
         if not (path := self.heap.path):
@@ -86,12 +81,10 @@ class Reader(Frame):
                     self.heap.merge(current, values)
                 else:
                     self.heap.leak(values)
-                if not (
-                    isinstance(op, ast.BitOr) and current and len(boxes(current)) == len(current)
-                ):
+                if not (isinstance(op, ast.BitOr) and current and current == {*boxes(current)}):
                     self.assign(target, UNKNOWN)
-            case ast.Return(value=value):
-                self._return(value)
+            case ast.Return(value=value) if not self.in_inner_function:
+                self.heap.add(self.returns, self.evaluate(value) if value else NONE)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 before, self.in_inner_function = self.in_inner_function, True
                 self._visit_parts(node, leak=True)
@@ -133,13 +126,6 @@ class Reader(Frame):
                     return objects.refined(self, (node,), values, hint)
         return values
 
-    def _return(self, value: ast.expr | None) -> None:
-        values = self.evaluate(value) if value else NONE
-        if self.in_inner_function:
-            self.heap.leak(values)
-        else:
-            self.heap.add(self.returns, values)
-
     def assign(self, target: ast.expr, values: Values) -> None:
         match target:
             case ast.Name(id=name) if name in self.names:
@@ -159,16 +145,18 @@ class Reader(Frame):
                     )
             case ast.Starred(value=inner):
                 self.assign(inner, UNKNOWN)
-            case ast.Attribute(value=owner):
+            case ast.Attribute(value=owner, attr=name):
                 owners = self.evaluate(owner)
                 fields = {o.holds for o in owners if isinstance(o, Instance) and o.holds}
-                self.heap.assign(fields, constants(target.attr), values)
+                # What is no field may be a property, whose setter can reach all the fields.
                 self.heap.leak(values, owners & MANAGER)
+                self.heap.leak({box for box in fields if name not in box.written})
+                self.heap.assign(fields, constants(name), values)
             case _:
                 self.heap.leak(values)
 
     def evaluate(self, node: ast.expr) -> Values:
-        if _last_name(node) == known.NO_RESPONSE:
+        if "NO_RESPONSE" in (getattr(node, "id", None), getattr(node, "attr", None)):
             return {Mark.NO_RESPONSE}
         self.heap.work += 1
         path = self.heap.path
@@ -183,7 +171,6 @@ class Reader(Frame):
                 values = self._meaning(node)
         else:
             values = self._meaning(node)
-        self.heap.manager_uses += Mark.MANAGER in values
         # On a path, nothing more will be learned of a name that has no value yet.
         return UNKNOWN if path and not values else values
 
@@ -217,6 +204,9 @@ class Reader(Frame):
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 self.evaluate(test)
                 return self.evaluate(body) | self.evaluate(orelse)
+            case ast.BoolOp(op=ast.Or(), values=[*options, last]):
+                passed = {value for option in options for value in self.evaluate(option)}
+                return passed - constants(None, False, "") | self.evaluate(last)
             case ast.BoolOp(values=options):
                 return {value for option in options for value in self.evaluate(option)}
             case ast.Dict(keys=keys, values=items):
@@ -266,9 +256,7 @@ class Reader(Frame):
 
     def _surrounding(self, name: str) -> Values:
         if (key := (self.function, name)) not in self.heap.remembered:
-            values = surrounding_name(self.function, name)
-            is_marker = any(map(known.is_no_response, values))
-            self.heap.remembered[key] = {Mark.NO_RESPONSE} if is_marker else values
+            self.heap.remembered[key] = surrounding_name(self.function, name)
         return self.heap.remembered[key]
 
     def _list(self, node: ast.expr, items: list[ast.expr]) -> Values:
@@ -296,13 +284,6 @@ def _is_quantity(value: Value) -> bool:
 
 def _has_star(nodes: list[ast.expr]) -> bool:
     return any(isinstance(node, ast.Starred) for node in nodes)
-
-
-def _last_name(node: ast.expr) -> str:
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
-    return ""
 
 
 def _uses(test: str, name: str) -> bool:

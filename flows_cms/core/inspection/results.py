@@ -1,6 +1,5 @@
 """The fields of a tool's result and their values, from its return type and what it returns."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from types import NoneType
@@ -20,14 +19,13 @@ from .values import (
     Values,
     contents,
     is_data,
+    names_secret,
     texts,
 )
 
 # A longer text is a message for the LLM, not something to branch on.
 MAX_CASE_LENGTH = 80
 MAX_CASES = 300
-
-_WORD = re.compile(r"[a-z_]{1,40}")
 
 
 @dataclass(slots=True)
@@ -43,7 +41,8 @@ class Returned:
 
     def __post_init__(self) -> None:
         held = contents(self.result) or {}
-        self.fields = {str.__str__(k): v for k, v in held.items() if isinstance(k, str)}
+        named = {str.__str__(k): v for k, v in held.items() if isinstance(k, str)}
+        self.fields = {k: UNKNOWN if names_secret(k) else v for k, v in named.items()}
 
     @property
     def more_fields(self) -> bool:
@@ -91,7 +90,7 @@ def _spell(value: Value) -> str | None:
         text = case_key(value.value)
         return text if len(text) <= MAX_CASE_LENGTH and text.isprintable() else None
     listed = texts({value}) if isinstance(value, Outside) and value.listed else ()
-    return next(filter(_WORD.fullmatch, listed), None)
+    return next((w for w in listed if w.islower() and w.replace("_", "").isalpha()), None)
 
 
 def describe_results(tool: Callable[..., Any], effects: Effects) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What a callable can be used for, judged without its source."""
 
-import builtins
 import dis
 import inspect
 import re
@@ -20,7 +19,6 @@ MANAGER = "flow_manager"
 UNREAD = Writes(incomplete=True)
 
 _MANAGER_NAMES = (MANAGER, "manager", "fm")
-_VALID_TOOL = Handler()
 
 # The first release of Pipecat that we know to list a parameter's choices for the LLM.
 _LISTS_CHOICES = (1, 19)
@@ -33,8 +31,7 @@ def judge(found: Sequence[object], pipecat_version: str | None) -> Handler:
         return Handler(fault="ambiguous")
     if not callable(target):
         return Handler(fault="not_callable")
-    fault = _tool_fault(target, pipecat_version)
-    return Handler(tool_fault=fault) if fault else _VALID_TOOL
+    return Handler(tool_fault=_tool_fault(target, pipecat_version))
 
 
 def describe(found: Sequence[Any], pipecat_version: str | None, *, listed: bool = False) -> Handler:
@@ -51,26 +48,21 @@ def describe(found: Sequence[Any], pipecat_version: str | None, *, listed: bool 
         return verdict
     [target], tool_fault = found, verdict.tool_fault
     signature = _signature(target)
-    action_fault = _action_fault(target, signature)
-    refuses = _refuses_action(target, signature)
-    if signature is None or (tool_fault and not _is_action_handler(target, signature, listed)):
-        return Handler(
-            tool_fault=tool_fault,
-            action_fault=action_fault,
-            refuses_action=refuses,
-            hidden=True,
-            writes=UNREAD,
-        )
-    docstring = parse(inspect.getdoc(target) or "")
-    notes = {each.arg_name: " ".join((each.description or "").split()) for each in docstring.params}
-    return Handler(
+    handler = Handler(
         tool_fault=tool_fault,
-        action_fault=action_fault,
-        refuses_action=refuses,
-        description=(docstring.description or "").strip(),
-        parameters=() if tool_fault else _parameters(target, signature, notes),
+        action_fault=_action_fault(target, signature),
+        refuses_action=_refuses_action(target, signature),
+        hidden=not signature
+        or bool(tool_fault and not _is_action_handler(target, signature, listed)),
         writes=UNREAD,
     )
+    if handler.hidden or not signature:
+        return handler
+    docstring = parse(inspect.getdoc(target) or "")
+    notes = {each.arg_name: " ".join((each.description or "").split()) for each in docstring.params}
+    parameters = () if tool_fault else _parameters(target, signature, notes)
+    description = (docstring.description or "").strip()
+    return handler.model_copy(update={"description": description, "parameters": parameters})
 
 
 def _signature(target: Callable[..., Any]) -> inspect.Signature | None:
@@ -89,7 +81,7 @@ def _tool_fault(target: Callable[..., Any], pipecat_version: str | None) -> str 
     if not hasattr(target, "__name__"):
         return _("it has no name of its own, as happens with functools.partial")
     try:
-        hints = _hints(target)
+        hints = get_type_hints(target)
         choices = [c for p in _arguments(signature) for c in _choices(hints.get(p.name))]
     except NameError as error:
         return _("its type hints use '%s', which is not defined at run time") % error.name
@@ -101,20 +93,6 @@ def _tool_fault(target: Callable[..., Any], pipecat_version: str | None) -> str 
     if unfit and (not pipecat_version or release(pipecat_version) >= _LISTS_CHOICES):
         return _("one of its parameters has a choice that JSON cannot hold")
     return None
-
-
-def _hints(target: Callable[..., Any]) -> dict[str, Any]:
-    """``get_type_hints``, which is slow, with a short cut for hints that only name a class."""
-    if type(target) is FunctionType and not hasattr(target, "__wrapped__"):
-        hints = {
-            name: target.__globals__.get(hint, vars(builtins).get(hint))
-            if type(hint) is str
-            else hint
-            for name, hint in target.__annotations__.items()
-        }
-        if all(type(hint) is type for hint in hints.values()):
-            return hints
-    return get_type_hints(target)
 
 
 def _arguments(signature: inspect.Signature) -> list[inspect.Parameter]:
@@ -150,7 +128,7 @@ def _choices(hint: Any) -> list[object]:
 def _parameters(
     target: Callable[..., Any], signature: inspect.Signature, notes: dict[str, str]
 ) -> tuple[Parameter, ...]:
-    hints = _hints(target)
+    hints = get_type_hints(target)
     return tuple(
         Parameter(
             name=parameter.name,
@@ -173,7 +151,7 @@ def _action_fault(target: Callable[..., Any], signature: inspect.Signature | Non
         if next(iter(signature.parameters), None) == MANAGER:
             return _("it is written as a tool, with 'flow_manager' first")
         # A decorator may supply or drop arguments, whatever signature it passes on.
-        if not hasattr(target, "__wrapped__") and not _accepts_two(signature):
+        if not hasattr(target, "__wrapped__") and not _accepts(signature, 2):
             return _("it does not take (action, flow_manager)")
     return _("it is not async") if _never_awaitable(target) else None
 
@@ -182,11 +160,7 @@ def _refuses_action(target: Callable[..., Any], signature: inspect.Signature | N
     """Pipecat gives a custom action's handler the manager if it has a second parameter at all."""
     if signature is None or hasattr(target, "__wrapped__"):
         return False
-    try:
-        signature.bind(*[None] * (2 if len(signature.parameters) > 1 else 1))
-    except TypeError:
-        return True
-    return False
+    return not _accepts(signature, 2 if len(signature.parameters) > 1 else 1)
 
 
 def is_like_tool(target: Callable[..., Any]) -> bool:
@@ -197,12 +171,12 @@ def is_like_tool(target: Callable[..., Any]) -> bool:
 def takes_two(target: Callable[..., Any]) -> bool:
     """Whether it would be given the manager as well as an action."""
     signature = _signature(target)
-    return signature is not None and (len(signature.parameters) > 1 or _accepts_two(signature))
+    return signature is not None and (len(signature.parameters) > 1 or _accepts(signature, 2))
 
 
-def _accepts_two(signature: inspect.Signature) -> bool:
+def _accepts(signature: inspect.Signature, count: int) -> bool:
     try:
-        signature.bind(None, None)
+        signature.bind(*[None] * count)
     except TypeError:
         return False
     return True
@@ -238,4 +212,4 @@ def _is_action_handler(target: object, signature: inspect.Signature, listed: boo
     second = parameters[1]
     annotation = inspect.formatannotation(second.annotation)
     takes_manager = second.name.strip("_") in _MANAGER_NAMES or "FlowManager" in annotation
-    return _accepts_two(signature) and (takes_action or takes_manager)
+    return _accepts(signature, 2) and (takes_action or takes_manager)

@@ -9,17 +9,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache, partial
-from types import (
-    ClassMethodDescriptorType,
-    CodeType,
-    FunctionType,
-    MethodType,
-    ModuleType,
-)
+from types import ClassMethodDescriptorType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from .constants import is_rebound, named
-from .values import UNKNOWN, Box, Constant, Mark, Outside, Value, Values, boxes, constants, outside
+from .values import (
+    UNKNOWN,
+    Box,
+    Constant,
+    Mark,
+    Outside,
+    Value,
+    Values,
+    boxes,
+    constants,
+    is_word,
+    names_secret,
+    outside,
+)
 
 _ABSENT = object()
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -36,9 +43,6 @@ class Source:
 
     shared: frozenset[str]
     """Names that it may rebind with ``global`` or ``nonlocal``."""
-
-    defaults: Mapping[str, Values]
-    """The parameters whose default is a literal."""
 
 
 class Arguments(NamedTuple):
@@ -92,13 +96,7 @@ def _parse(code: CodeType, _filename: str) -> Source | None:
             case _ if isinstance(own_name := getattr(node, "name", None), str):
                 declared.add(own_name)
     assigned -= shared | set(code.co_freevars)
-    given = tree.args
-    pairs = [
-        *zip(reversed(given.posonlyargs + given.args), reversed(given.defaults), strict=False),
-        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
-    ]
-    defaults = {p.arg: constants(d.value) for p, d in pairs if isinstance(d, ast.Constant)}
-    return Source(tree.body, frozenset(assigned), frozenset(declared), frozenset(shared), defaults)
+    return Source(tree.body, frozenset(assigned), frozenset(declared), frozenset(shared))
 
 
 def is_own(namespace: Mapping[str, Any], handler: FunctionType) -> bool:
@@ -153,7 +151,7 @@ def fixed_attribute(value: Value, name: str) -> Values:
     kind = type(value.target)
     if issubclass(kind, type(Enum)):
         member = vars(value.target)["_member_map_"].get(name)
-        return UNKNOWN if member is None else constants(member)
+        return UNKNOWN if member is None or names_secret(name) else constants(member)
     found = inspect.getattr_static(value.target, name, _ABSENT)
     if type(found) is staticmethod:
         return outside(found.__func__)
@@ -179,6 +177,12 @@ def fixed_attribute(value: Value, name: str) -> Values:
 def bound(value: object) -> Values:
     """A value that was fixed beforehand: in a closure, as a default or by ``partial``."""
     return UNKNOWN if issubclass(type(value), list | set | dict) else outside(value)
+
+
+def default_of(value: object) -> Values:
+    """A parameter's default, which is as good as a literal if it is a word, a boolean or None."""
+    is_literal = is_word(value) if type(value) is str else type(value) in (bool, type(None))
+    return constants(value) if is_literal else bound(value)
 
 
 def plain_call(callee: Outside, given: Arguments) -> tuple[object, Arguments]:

@@ -28,14 +28,15 @@ def run_block(frame: Frame, path: CodePath, block: Sequence[ast.stmt]) -> Ending
 
 def _run(frame: Frame, path: CodePath, node: ast.stmt) -> Ending:
     match node:
+        case ast.Raise() | ast.Assert(test=ast.Constant(value=False)):
+            raise DeadEnd
         case ast.If() | ast.Try() | ast.Match() if path.coarse and not _has(node, _LEAVING):
             frame.heap.settle(lambda: frame.visit(node))
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.Assert():
             frame.heap.settle(lambda: frame.visit(node))
         case ast.If():
-            return run_block(
-                frame, path, node.body if holds(frame, path, node.test) else node.orelse
-            )
+            taken = node.body if holds(frame, path, node.test) else node.orelse
+            return run_block(frame, path, taken)
         case ast.For() | ast.AsyncFor():
             frame.assign(node.target, frame.items(node.iter))
             return _loop(frame, path, node)
@@ -44,20 +45,20 @@ def _run(frame: Frame, path: CodePath, node: ast.stmt) -> Ending:
         case ast.With() | ast.AsyncWith():
             for item in node.items:
                 frame.visit(item)
-            return run_block(frame, path, node.body)
+            catches = any("suppress(" in ast.unparse(item) for item in node.items)
+            path.catching += catches
+            ending = run_block(frame, path, node.body)
+            path.catching -= catches
+            return ending
         case ast.Try():
             ending = _try(frame, path, node)
             return run_block(frame, path, node.finalbody) or ending
         case ast.Match():
             frame.heap.leak(frame.evaluate(node.subject))
-            taken = (case for case in node.cases if _matches(frame, path, node.subject, case))
-            return run_block(frame, path, next((case.body for case in taken), []))
-        case ast.Raise():
-            raise DeadEnd
-        case ast.Break():
-            return "break"
-        case ast.Continue():
-            return "continue"
+            cases = (case for case in node.cases if _matches(frame, path, node.subject, case))
+            return run_block(frame, path, next((case.body for case in cases), []))
+        case ast.Break() | ast.Continue():
+            return "break" if isinstance(node, ast.Break) else "continue"
         case _:
             frame.visit(node)
     return "return" if isinstance(node, ast.Return) else None

@@ -1,8 +1,11 @@
 """What an expression in a handler may stand for."""
 
+import os
+import re
 from collections.abc import Hashable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import lru_cache
 from itertools import count
 from typing import Any, Literal
 
@@ -12,9 +15,15 @@ MAX_ROWS = 500
 MAX_DEPTH = 5
 """How far into nested dictionaries keys are followed."""
 
+_SECRET = re.compile(
+    r"(\b|_)(pass(word|phrase|code)|secret|token|pin|otp|credential|(api|access|private)_?key)s?$",
+    re.IGNORECASE,
+)
+
 
 class Mark(Enum):
     MANAGER = "the flow manager"
+    STATE = "an argument that is to be followed as the state is"
     UNKNOWN = "any value, or any key"
     TRUTHY = "an unknown value that has passed a test"
     FALSY = "an unknown value that has failed a test"
@@ -94,12 +103,31 @@ BOOLEAN = constants(True, False)
 NONE = constants(None)
 
 
-def outside(target: object, owner: Outside | Instance | None = None) -> Values:
-    return {Outside(id(target), target, owner)}
+@lru_cache(maxsize=4096)
+def is_word(text: str) -> bool:
+    """Whether a text looks like a name that someone chose, and so may go into a manifest."""
+    odd = sum(each.isdigit() or (each.isupper() and not text.isupper()) for each in text)
+    return text.isidentifier() and len(text) <= 40 and odd <= 3 and text not in os.environ.values()
 
 
-def entries(*items: object) -> Values:
-    return {Outside(id(item), item, listed=True) for item in items}
+def names_secret(name: object) -> bool:
+    return isinstance(name, str) and bool(_SECRET.search(name))
+
+
+def outside(
+    target: object, owner: Outside | Instance | None = None, *, listed: bool = False
+) -> Values:
+    """All that the reader takes from the running bot comes in here. Only a word keeps its text."""
+    if issubclass(type(target), str) and not is_word(str.__str__(target)):
+        return {Instance(str)}
+    if type(target).__name__ == "_NoResponse":
+        return {Mark.NO_RESPONSE}
+    return {Outside(id(target), target, owner, listed)}
+
+
+def entries(*items: object, under: object = None) -> Values:
+    """Items of a constant table, which has them ``under`` a key."""
+    return UNKNOWN if names_secret(under) else {v for i in items for v in outside(i, listed=True)}
 
 
 def boxes(values: Values) -> list[Box]:
@@ -147,6 +175,6 @@ def contents(value: Value) -> Mapping[Hashable, Values] | None:
     if isinstance(value, Box):
         return value.written if value.kind == "dict" else None
     row: Any = value.target if isinstance(value, Outside) else None
-    if fixed_keys(value, dict) and len(row) <= MAX_ROWS and all(map(str.isidentifier, row)):
-        return {key: entries(item) for key, item in row.items()}
+    if fixed_keys(value, dict) and len(row) <= MAX_ROWS and all(map(is_word, row)):
+        return {key: entries(item, under=key) for key, item in row.items()}
     return None

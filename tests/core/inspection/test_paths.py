@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from flows_cms.core.inspection import build_manifest
 
 PRELUDE = """
-    import asyncio, dataclasses, datetime, decimal, enum, functools, uuid, pydantic
+    import asyncio, contextlib, dataclasses, datetime, decimal, enum, functools, uuid, pydantic
     from typing import Literal, TypedDict
     GO, NO_RESPONSE = object(), object()
     STATUS_OK, DOORS = "ok", [{"id": 1}, {"id": 2}]
@@ -76,6 +76,7 @@ def by_status(tool):
         "while True:\n  if x(): return reply('bad')\n  if x(): s['k'] = 1; return reply()",
         "r = Reply(status='bad')\nif x: s['k'] = 1; r = Reply()\nreturn r.model_dump(), GO",
         "r = Record(Text.BAD)\nif x: s['k'] = 1; r.status = Text.OK\nreturn r.as_result(), GO",
+        "if x: s['k'] = 1; return reply()\nif x(): return reply('bad')\nassert False",
         "r = await model()\nv = r.status\nif v == 'ok': s['k'] = 1\nreturn reply(v)",
     ],
 )
@@ -199,6 +200,7 @@ def test_a_decorator_may_make_the_pair_and_dump_the_model(module):
         ("x(s.get('k') and s['k'])", (), ()),
         ("if s.get('kind') == 'post': x(s['k'])", (), ()),
         ("try: x(s['k'])\nexcept KeyError: pass", (), ()),
+        ("with contextlib.suppress(KeyError): x(s['k'])", (), ()),
         ("x(flow_manager)\nx(s['k'])", (), ()),
     ],
 )

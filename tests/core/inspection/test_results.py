@@ -97,6 +97,7 @@ def test_results_are_read_from_the_return_type(module, annotation, results):
         (["return Loose(status=x).model_dump(), GO"], None),
         (["return dataclasses.asdict(Record(x)), GO"], {"status": None}),
         (["return Record(x), GO"], {}),
+        (["return {'a': ('y' if x else None) or 'n'}, GO"], {"a": ("n", "y")}),
         (["return None, GO"], {}),
         (["return flow_manager.state['order'], GO"], None),
         (["raise NotImplementedError"], None),

@@ -33,6 +33,7 @@ _THIS_BOT = (
     state.unset_keys,
     actions.unknown_types,
     actions.invalid_handlers,
+    actions.missing_keys,
     functions.shadowed_tools,
     functions.refused_results,
     branches.mismatched_branches,

@@ -10,6 +10,7 @@ from ...i18n import gettext as _
 from ...manifest import Manifest
 from ...problems import Path, Problems, suggestion
 from .routes import CallRoutes, RouteGains, RouteStop
+from .spelling import slip_of
 from .survey import FlowSurvey
 
 _SPEECH_KEYS = ("text", "append_text_to_context")
@@ -161,3 +162,28 @@ def invalid_handlers(survey: FlowSurvey, manifest: Manifest) -> Problems:
                 "get the action where it expects the flow manager. Choose an action's handler."
             )
             yield key.problem("tool_as_handler", message % names, *path, severity="warning")
+
+
+def missing_keys(survey: FlowSurvey, manifest: Manifest) -> Problems:
+    for key, path, action in survey.actions:
+        name = action.handler or survey.type_handlers.get(action.type, "")
+        handler = manifest.handlers.get(name)
+        if handler is None or action.type in (*SPEECH_ACTIONS, *manifest.action_types):
+            continue
+        unread = [each for each in action.extras if each not in handler.action_reads]
+        for wanted in handler.action_reads:
+            if wanted in ("type", "handler") or wanted in action.extras:
+                continue
+            details = {"node": key.describe(), "handler": name, "wanted": wanted}
+            if typed := slip_of(wanted, unread):
+                message = _("%(node)s gives '%(handler)s' the key '%(typed)s', which it ignores.")
+                message = message % (details | {"typed": typed}) + suggestion(wanted)
+                yield key.problem("ignored_action_key", message, *path, typed, severity="warning")
+            elif wanted in handler.action_needs:
+                message = _(
+                    "%(node)s runs '%(handler)s' without the key '%(wanted)s', which it reads. "
+                    "The action would fail and the call may freeze. Add the key to the action."
+                )
+                yield key.problem(
+                    "missing_action_key", message % details, *path, severity="warning"
+                )

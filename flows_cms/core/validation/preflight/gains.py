@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import accumulate, chain
 from operator import and_, or_
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...format.parts import SPEECH_ACTIONS, Branch, Function, NodeKey
 from ...graph.links import Link
@@ -23,6 +23,8 @@ from .survey import FlowSurvey
 EVERYTHING = -1
 UNKNOWN_KEY = 1
 """The one bit that stands for all the keys that nothing is known to set."""
+
+_Part = TypeVar("_Part", Handler, Outcome, Writes)
 
 
 class KeyMasks(NamedTuple):
@@ -236,6 +238,24 @@ class StateRoutes:
             written = (key for each in group for key in (*each.sets, *each.sometimes_sets))
             sure = self.keys.set_by(written, tool.writes)
         return KeyMasks(sure, possible)
+
+
+def without_blanks(manifest: Manifest) -> Manifest:
+    """The manifest as if None were never stored. Every result counts, as a blank only warns."""
+
+    def strip(part: _Part, blank: tuple[str, ...], *fields: str, **more: object) -> _Part:
+        kept = {name: tuple(k for k in getattr(part, name) if k not in blank) for name in fields}
+        return part.model_copy(update=kept | more)
+
+    handlers = {}
+    for name, handler in manifest.handlers.items():
+        blank = handler.writes.blank
+        outcomes = tuple(
+            strip(o, o.blank, "sets", "sometimes_sets", doubtful=False) for o in handler.outcomes
+        )
+        writes = strip(handler.writes, blank, "keys")
+        handlers[name] = strip(handler, blank, "reads", writes=writes, outcomes=outcomes)
+    return manifest.model_copy(update={"handlers": handlers})
 
 
 def _link_kind(function: Function, link: Link | None) -> object:

@@ -15,6 +15,7 @@ from itertools import islice
 from ...format.parts import Branch, NodeKey
 from ...i18n import gettext as _
 from ...problems import Path, Problems, suggestion
+from .spelling import slip_of
 from .survey import FlowSurvey
 
 MAX_NAMES_SHOWN = 10
@@ -32,6 +33,7 @@ _QUOTE_OR_ARTICLE = r"""\s+(?:the\s+)?(?:(?:function|tool)\s+)?[`'"*]*$"""
 _CALL = re.compile(
     r"(?<!\bthe )(?<!\bthis )\b(?:call|calling|invoke|run|trigger)" + _QUOTE_OR_ARTICLE, re.I
 )
+_AFTER_CALL = re.compile(r"""\b[Cc]all\s+[`'"]?([a-z]{5,})\b""")
 _USE = re.compile(r"\b(?:use|using)" + _QUOTE_OR_ARTICLE, re.I)
 _PURPOSE = re.compile(r"""[`'"*]*(?:[.;](?:\s|$)|\s+(?:to|when|if|once|with|accordingly)\b)""")
 _PHONE_ADVICE = re.compile(r"\b(?:to|can|should|will)\s+call\s+$", re.I)
@@ -88,7 +90,8 @@ class _FunctionNames:
         prose = _IN_BRACES.sub(" ", text)
         words = set(_WORD.findall(prose)) - offered
         unusual = (w for w in words if "_" in w or not (w.islower() or w.istitle()))
-        if suspects := words & self._known | set(filter(_LIKE_CODE.search, unusual)):
+        slips = (w for w in set(_AFTER_CALL.findall(prose)) - offered if _is_slip(w, offered))
+        if suspects := words & self._known | {*filter(_LIKE_CODE.search, unusual), *slips}:
             yield from (match for match in _WORD.finditer(prose) if match[0] in suspects)
 
     def is_absent(self, match: re.Match[str], owners: set[NodeKey], offered: set[str]) -> bool:
@@ -114,7 +117,8 @@ class _FunctionNames:
         if name in self._known:
             is_told = is_marked or not is_data
             return is_told and (bool(_USE.search(before)) or not self._is_nearby(name, owners))
-        return not is_data and (is_marked or is_used or bool(_nearest(name, offered, 0.9)))
+        is_near = _is_slip(name, offered) or _nearest(name, offered, 0.9)
+        return not is_data and bool(is_marked or is_used or is_near)
 
     def _is_nearby(self, name: str, owners: set[NodeKey]) -> bool:
         """Whether a neighbour offers it, so the prompt may mean its result, or a later step."""
@@ -138,6 +142,10 @@ class _FunctionNames:
             if isinstance(branch := offer.function.transition_to, Branch):
                 names.update([branch.field, *branch.cases])
         return names
+
+
+def _is_slip(name: str, offered: set[str]) -> bool:
+    return len(offered) <= _MAX_NAMES_COMPARED and bool(slip_of(name, offered))
 
 
 def _nearest(name: str, offered: set[str], likeness: float) -> str | None:

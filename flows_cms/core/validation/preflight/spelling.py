@@ -60,9 +60,11 @@ class KeySpelling:
         return ".".join(names[:depth]) if depth < len(names) else ""
 
     def slip(self, key: str) -> str | None:
-        """The key that was meant, if its first unknown name is a slip for one in the same place."""
+        """The key that was meant, if a dot stands for ``_`` or its first unknown name is a slip."""
         names = key.split(".", MAX_KEY_DEPTH)
         for inside in self._inside, self._sampled:
+            if (joined := "_".join(names)) in inside.get((), ()):
+                return joined
             if (depth := _known_depth(names, inside)) < len(names) and (
                 meant := slip_of(names[depth], inside.get(tuple(names[:depth]), ()))
             ):

@@ -8,7 +8,7 @@ from ...format.placeholders import keys
 from ...i18n import gettext as _
 from ...manifest import Manifest
 from ...problems import FlowProblem, Path, Problems, suggestion
-from .gains import EVERYTHING, UNKNOWN_KEY, KeyIndex, StateRoutes, prefixes
+from .gains import EVERYTHING, UNKNOWN_KEY, KeyIndex, StateRoutes, prefixes, without_blanks
 from .results import possible_links, tool_of
 from .routes import RouteStop
 from .spelling import KeySpelling
@@ -60,6 +60,18 @@ class _StateCheck:
         return StateRoutes(self.survey, self.manifest, used, self._needed - self.present)
 
     @cached_property
+    def filled(self) -> StateRoutes:
+        """The same routes, on which a key counts only once it holds more than a blank."""
+        used = [(node, key) for node, key in self._used if key not in self.given]
+        return StateRoutes(self.survey, without_blanks(self.manifest), used, set())
+
+    @cached_property
+    def _set_to_none(self) -> set[str]:
+        handlers = self.manifest.handlers.values()
+        always = {key for handler in handlers for key in handler.writes.blank}
+        return always.union(*(each.blank for handler in handlers for each in handler.outcomes))
+
+    @cached_property
     def spelling(self) -> KeySpelling:
         written = (key for _name, writes in self.manifest.writers() for key in writes.keys)
         known = [*self.manifest.session_facts, *dict.fromkeys(written)]
@@ -76,25 +88,19 @@ class _StateCheck:
     def placeholder(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
         if key in self.given:
             return self._inside_open_value(node, path, key)
+        if key in self.present:
+            return self._blank(node, path, key) or self._inside_open_value(node, path, key)
         state = self.state
         bit = state.keys.bit(key)
         # How a call would get to a node that no route reaches is unknown, so only a key that
         # nothing at all could set is held against it.
         has_setter = bool(state.keys.setters.get(key))
         if state.sure.always.get(node, EVERYTHING * has_setter) & bit:
-            return self._inside_open_value(node, path, key)
+            blank = self._blank(node, path, key) if key in self._set_to_none else None
+            return blank or self._inside_open_value(node, path, key)
         off_route = EVERYTHING if state.any_unreadable else ~UNKNOWN_KEY
         may_be_set = bool(state.possible.always.get(node, off_route) & bit)
-        details = {"node": node.describe(), "key": key, "setters": self._setters(key)}
-        if key in self.present:
-            if may_be_set or not has_setter:
-                return self._inside_open_value(node, path, key)
-            message = _(
-                "%(node)s uses {{ %(key)s }}, but a call can get there while it is still blank. "
-                "Remove it, or have %(setters)s run on the way there."
-            )
-            message = message % details + self._route(node, key)
-            return node.problem("blank_placeholder", message, *path, severity="warning")
+        details = {"node": node.describe(), "key": key, "setters": self._setters(state, key)}
         is_start = self.survey.start is not None and node == self.survey.start.key
         if may_be_set or (not is_start and self._may_be_global(key)):
             message = self._doubt(key, may_be_set=may_be_set) % details
@@ -122,8 +128,20 @@ class _StateCheck:
                 "only after %(setters)s has set it. If other code sets it, have the bot list it "
                 "in SESSION_FACTS, STATE_WRITES or GLOBAL_TOOLS."
             )
-            advice = self._route(node, key)
+            advice = self._route(state, node, key)
         return node.problem("unset_placeholder", message % details + advice, *path)
+
+    def _blank(self, node: NodeKey, path: Path, key: str) -> FlowProblem | None:
+        filled = self.filled
+        may_be_filled = filled.possible.always.get(node, EVERYTHING) & filled.keys.bit(key)
+        if may_be_filled or not filled.keys.setters.get(key):
+            return None
+        message = _(
+            "%(node)s uses {{ %(key)s }}, but a call can get there while it is still blank. "
+            "Remove it, or have %(setters)s run on the way there."
+        ) % {"node": node.describe(), "key": key, "setters": self._setters(filled, key)}
+        message += self._route(filled, node, key)
+        return node.problem("blank_placeholder", message, *path, severity="warning")
 
     def _doubt(self, key: str, *, may_be_set: bool) -> str:
         """The message for a key that some code may have set, by why that is in doubt."""
@@ -187,8 +205,8 @@ class _StateCheck:
             "%(function)s runs a tool that reads '%(key)s' from the state, but a call can get "
             "there before that is set, and the tool then fails. Offer it only after %(setters)s, "
             "or have the bot set a starting value and list it in SESSION_FACTS."
-        ) % (details | {"setters": self._setters(key)})
-        message += self._route(owner, key)
+        ) % (details | {"setters": self._setters(state, key)})
+        message += self._route(state, owner, key)
         stuck = owner is not None and self._is_stuck(owner, key) and not self._may_be_global(key)
         return offer.problem(
             "unset_tool_key", message, "name", severity="error" if stuck else "warning"
@@ -225,14 +243,14 @@ class _StateCheck:
         plain = {*self.manifest.plain_facts, *(key for each in writes for key in each.plain)}
         return {key for key in plain if not self.spelling.has_inside(key)}
 
-    def _setters(self, key: str) -> str:
-        names = islice(self.state.keys.setters.get(key, ()), MAX_SETTERS_SHOWN)
+    def _setters(self, state: StateRoutes, key: str) -> str:
+        names = islice(state.keys.setters.get(key, ()), MAX_SETTERS_SHOWN)
         return _(" or ").join(f"'{name}'" for name in names)
 
-    def _route(self, node: RouteStop, key: str) -> str:
+    def _route(self, state: StateRoutes, node: RouteStop, key: str) -> str:
         """A sentence with a leading space that shows the shortest route without the key."""
-        totals = self.state.possible
-        moves = list(islice(totals.route_without(self.state.keys.bit(key), node), MAX_STEPS_SHOWN))
+        totals = state.possible
+        moves = list(islice(totals.route_without(state.keys.bit(key), node), MAX_STEPS_SHOWN))
         if not moves or node is None:
             return ""
         steps = [str(stop) for stop, _move in reversed(moves) if stop] + [str(node)]
@@ -247,7 +265,7 @@ class _StateCheck:
             message = _(
                 "The shortest such route is %(route)s, when '%(function)s' gives '%(case)s'."
             )
-        elif link.function.name in self.state.keys.setters.get(key, ()):
+        elif link.function.name in state.keys.setters.get(key, ()):
             message = _(
                 "The shortest such route is %(route)s, when '%(function)s' returns before it has "
                 "set it."
