@@ -16,5 +16,10 @@ def test_the_opening_is_a_turn_of_its_own_and_each_entered_node_is_expected(expo
     [scenario] = yaml.safe_load(exported.read_text())["scenarios"]
     opening, first = scenario["turns"][:2]
     assert "user" not in opening
-    assert [each["event"] for each in first["expect"]] == ["function_call", "flow_node", "response"]
+    assert [each["event"] for each in first["expect"]] == [
+        "function_call",
+        "flow_node",
+        "response",
+        "response",
+    ]
     assert first["expect"][1]["text_matches"] == [r"^delivery\.ask$"]

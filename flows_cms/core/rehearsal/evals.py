@@ -62,6 +62,8 @@ def _events(
             yield {"event": "flow_node", "text_matches": [f"^{re.escape(node)}$"]} | anytime
     if not any(event.kind == "said" for event in events):
         return
+    # An answer that only calls a function is reported as a response too, with no words.
+    yield from ({"event": "response"} | anytime for event in events if event.kind == "called")
     # An action's fixed line is no part of the LLM's response.
     fixed = " ".join(event.text for event in events if event.kind == "spoken")
     patterns = [f"(?i){_words(phrase)}" for phrase in expect.says if not contains(fixed, phrase)]
