@@ -19,6 +19,7 @@ from ..core.sync.exchange import (
     first_fault,
 )
 from ..core.sync.subjects import Subject
+from ..scenarios.running import run_in_request
 from ..sync import pulling, pushing
 from ..sync.comparing import Filed, Filing, ForeignLock
 from .views import Refused, endpoint, key_of
@@ -41,7 +42,9 @@ def push(request: HttpRequest) -> HttpResponse:
     return _answer(
         request,
         PushRequest,
-        lambda actor, filing, sent: pushing.push(actor, [filing], sent.options)[0],
+        lambda actor, filing, sent: pushing.push(actor, [filing], sent.options, run=run_in_request)[
+            0
+        ],
     )
 
 

@@ -14,7 +14,7 @@ from ..core.problems import FlowError
 from ..core.rehearsal.outcome import ScenarioResult
 from ..core.rehearsal.playing import Play
 from ..models import StoredAnswer, StoredResult
-from .asking import Take, drive, remember
+from .asking import Take, drive, remember, web_thread
 from .trials import Trial
 
 MAX_TIMES = 10
@@ -70,6 +70,12 @@ def run(trials: Sequence[Trial], *, afresh: int = 0) -> Iterator[RunProgress]:
 def run_all(trials: Sequence[Trial], *, afresh: int = 0) -> None:
     for _progress in run(trials, afresh=afresh):
         pass
+
+
+def run_in_request(trials: Sequence[Trial], *, afresh: int = 0) -> None:
+    """``run_all`` for a web request. Raises ``FlowError`` if no thread can be spared."""
+    with web_thread():
+        run_all(trials, afresh=afresh)
 
 
 def _record(trial: Trial, takes: list[Take]) -> None:

@@ -3,11 +3,14 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from flows_cms.access import Actor
+from flows_cms.core.format.values import ValueSet
 from flows_cms.core.rehearsal.scenario import scenarios_to_yaml
 from flows_cms.drafts.exporting import export
 from flows_cms.models import Flow
 from flows_cms.scenarios.asking import web_thread
 from flows_cms.scenarios.saving import scenarios_of
+from flows_cms.values.importing import import_values
 
 from ..drafts import reword
 from ..llm import Raw
@@ -145,6 +148,26 @@ def test_the_publish_page_runs_what_is_outstanding_and_takes_an_override(ada, fl
     assert "error 500" in page.text
     assert page.submit(override="An outage.").saved
     assert flow.moves.first().override == "An outage."
+
+
+def test_flows_that_go_out_together_run_their_scenarios_too(ada, flow, llm):
+    keep(flow)
+    reword(flow, "We are closed.")
+    page = ada.open(url("flow_group", flow=flow.pk))
+    assert updates(page, run="outstanding")[-1] == {"finished": True}
+    assert "never says “closed”" in ada.open(page.url).text
+    reword(flow, "Goodbye now.")
+    assert ada.open(page.url).submit().saved
+
+
+def test_a_variant_is_played_with_its_values(writer, flow, llm):
+    variants = {"leeds": {"values": {"shop_name": "Leeds Leaf"}}}
+    values = ValueSet.from_data({"values": {"shop_name": "Any Leaf"}, "variants": variants})
+    import_values(Actor.trusted(""), "shop", values, previewed=None)
+    press(writer.open(url("flow_chat", flow.pk, variant="leeds")), "ask").submit(save="1")
+    assert "at Leeds Leaf." in llm.requests[0]["messages"][0]["content"]
+    [trial] = played(flow)
+    assert (trial.scenario.variant, trial.status, len(llm.requests)) == ("leeds", "passed", 1)
 
 
 def test_an_upload_brings_its_scenarios(ada, flow):

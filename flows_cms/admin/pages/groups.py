@@ -1,11 +1,11 @@
 """Reviewing several flows on one page, and publishing or rolling them back together."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -15,8 +15,10 @@ from ...core.problems import FlowError
 from ...models import PRODUCTION, Flow, Label, LabelMove
 from ...publishing import Release, ReleaseGroup, Targets
 from ...publishing.gates import holds_on
+from ...scenarios.running import run_in_request
 from ..base import as_id, offers
 from ..places import Places, shown_verdict
+from ..scenarios.base import answer_run, run_buttons
 from .base import STAGING, ConfirmPage
 from .releasing import ReleaseForm
 from .value_changes import shown_values
@@ -83,10 +85,17 @@ class GroupPage(ConfirmPage[ReleaseGroup]):
         only = self.way == "values"
         return publishing.preview_group(self.actor, self.targets, self.label, values_only=only)
 
+    def post(self, request: HttpRequest) -> Any:
+        if "run" not in request.POST:
+            return super().post(request)
+        holds = (hold for each in self.preview().releases for hold in holds_on(each))
+        return answer_run(self, [trial for hold in holds for trial in hold.trials])
+
     def confirm(self, previewed: str) -> HttpResponse | None:
         if not self.form.is_valid():
             return None
-        results = publishing.release_group(
+        release = partial(
+            publishing.release_group,
             self.actor,
             self.targets,
             self.label,
@@ -95,6 +104,7 @@ class GroupPage(ConfirmPage[ReleaseGroup]):
             note=self.form.cleaned_data["note"],
             override=self.form.cleaned_data["override"],
         )
+        results = publishing.with_scenarios_run(release, run_in_request)
         if not (moved := [each.version for each in results if each.moved]):
             message = _("Nothing was published: all of this was already on %s.")
             messages.warning(self.request, message % self.label)
@@ -115,7 +125,8 @@ class GroupPage(ConfirmPage[ReleaseGroup]):
                 {"change": change, "by": release.authors.get(change.key)} | about
             )
         shut = [entry for entry in entries.values() if entry["shut"]]
-        self.form.fields["override"].widget.attrs["required"] = True
+        awaits_a_run = bool(shut) and all(entry["awaits_a_run"] for entry in shut)
+        self.form.fields["override"].widget.attrs["required"] = not awaits_a_run
         return {
             "title": self._title(),
             "form": self.form,
@@ -129,6 +140,8 @@ class GroupPage(ConfirmPage[ReleaseGroup]):
             "page": page,
             "moves": bool(preview.moving),
             "shut": bool(shut),
+            "awaits_a_run": awaits_a_run,
+            **run_buttons([t for entry in shut for hold in entry["holds"] for t in hold.trials]),
             "may_override": bool(shut) and all(entry["overridable"] for entry in shut),
         }
 
@@ -143,6 +156,7 @@ class GroupPage(ConfirmPage[ReleaseGroup]):
             "places": places,
             "access": offers(self.actor.on(release.flow.bot)),
             "holds": holds,
+            "awaits_a_run": bool(holds) and all(hold.awaits_a_run for hold in holds),
             "shut": bool(release.blocking or holds),
             "overridable": release.goes_back or (holds and all(h.overridable for h in holds)),
             "changes": [],

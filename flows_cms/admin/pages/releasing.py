@@ -15,11 +15,11 @@ from ...models import PRODUCTION, ReleaseRequest, Version
 from ...publishing import Release, Withdrawal
 from ...publishing.gates import holds_on, is_gated
 from ...publishing.rollouts import roll_out
+from ...scenarios.running import run_in_request
 from ..forms.fields import Text
 from ..forms.widgets import Prose
 from ..places import Places, shown_verdict
 from ..scenarios.base import RunningPage
-from ..scenarios.streaming import run_and_wait
 from .base import STAGING, ConfirmPage, FlowPage
 from .value_changes import shown_values
 
@@ -84,14 +84,14 @@ class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
         chosen: dict[str, Any] = self.content | self.form.cleaned_data | {"previewed": previewed}
         if (share := chosen.pop("share") or 100) < 100:
             start = partial(roll_out, self.actor, self.flow_id, self.label, share, **chosen)
-            published = publishing.with_scenarios_run(start, run_and_wait)
+            published = publishing.with_scenarios_run(start, run_in_request)
             message = _("Version %(number)d goes to %(share)d%% of callers.")
             messages.success(
                 self.request, message % {"number": published.version.number, "share": share}
             )
             return self.redirect("flow_rollout", self.flow_id, label=self.label)
         release = partial(publishing.release, self.actor, self.flow_id, self.label, **chosen)
-        published = publishing.with_scenarios_run(release, run_and_wait)
+        published = publishing.with_scenarios_run(release, run_in_request)
         if not published.moved:
             self._overtaken_by(published.version)
             return None

@@ -7,26 +7,40 @@ from typing import Any
 from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect
 
 from ...models.fields import DRAFT
-from ...scenarios.running import LLM_USERS, require_llm_user
+from ...scenarios.running import LLM_USERS, require_llm_user, run_in_request
 from ...scenarios.trials import Testbed, Trial
 from ..base import as_id
-from ..pages.base import FlowPage
-from .streaming import run_and_wait, run_updates, stream, wants_stream
+from ..pages.base import FlowPage, Page
+from .streaming import run_updates, stream, wants_stream
 
 TONES = {"passed": "good", "failed": "error", "error": "warning"}
 
 
+def answer_run(page: Page, trials: Sequence[Trial]) -> HttpResponseBase:
+    """To a button of ``scenarios/run.html``, which the actor has been found fit to press."""
+    afresh = as_id(page.parameter("times")) or 1 if page.parameter("run") == "afresh" else 0
+    if wants_stream(page.request):
+        return stream(page.request, run_updates(trials, afresh))
+    page.failed = True  # No typed text was saved.
+    run_in_request(trials, afresh=afresh)
+    return HttpResponseRedirect(page.request.get_full_path())
+
+
+def run_buttons(trials: Sequence[Trial]) -> dict[str, Any]:
+    """What ``scenarios/run.html`` needs."""
+    return {
+        "to_run": sum(trial.needs_run for trial in trials),
+        "never_run": any(trial.status == "outstanding" for trial in trials),
+        "may_run": any(trial.llm for trial in trials),
+    }
+
+
 class RunningPage(FlowPage):
-    """A page that shows how scenarios stand, and has a button that runs them."""
+    """A page that shows how a flow's scenarios stand, and has a button that runs them."""
 
     def run(self, trials: Sequence[Trial]) -> HttpResponseBase:
         require_llm_user(self.actor, self.flow.bot)
-        afresh = as_id(self.parameter("times")) or 1 if self.parameter("run") == "afresh" else 0
-        if wants_stream(self.request):
-            return stream(self.request, run_updates(trials, afresh))
-        self.failed = True  # No typed text was saved.
-        run_and_wait(trials, afresh)
-        return HttpResponseRedirect(self.request.get_full_path())
+        return answer_run(self, trials)
 
     def standing(self, testbed: Testbed, trials: Sequence[Trial], at: object) -> dict[str, Any]:
         """What the templates in ``scenarios/`` need."""
@@ -47,9 +61,7 @@ class RunningPage(FlowPage):
             "unclear": [row for row, trial in zip(rows, trials, strict=True) if not trial.is_clear],
             "passed": sum(trial.status == "passed" for trial in trials),
             "walked": sum(trial.status == "walked" for trial in trials),
-            "to_run": sum(trial.needs_run for trial in trials),
-            "never_run": any(trial.status == "outstanding" for trial in trials),
-            "may_run": any(trial.llm for trial in trials) and bool(LLM_USERS & self.rights),
+            **run_buttons(trials if LLM_USERS & self.rights else []),
             "caveats": testbed.caveats if trials else [],
         }
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from ...core.problems import FlowError
 from ...scenarios.asking import web_thread
-from ...scenarios.running import run, run_all
+from ...scenarios.running import run
 from ...scenarios.trials import Trial
 
 LINES = "application/x-ndjson"
@@ -56,8 +56,3 @@ def run_updates(trials: Sequence[Trial], afresh: int = 0) -> Iterator[Update]:
     for done, total, _finished in run(trials, afresh=afresh):
         text = _("%(done)d of %(total)d scenarios have run.") % {"done": done, "total": total}
         yield {"done": done, "total": total, "text": text}
-
-
-def run_and_wait(trials: Sequence[Trial], afresh: int = 0) -> None:
-    with web_thread():
-        run_all(trials, afresh=afresh)
