@@ -4,10 +4,13 @@ PORT ?= 8000
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench
+.PHONY: demo calls test lint bench
 
 demo: $(VENV)/.site
 	@$(BIN)/python -m project.demo --port $(PORT)
+
+calls: $(VENV)/.test
+	@$(BIN)/python -m project.demo.calls --port $(PORT) $(ARGS)
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(ARGS)

@@ -64,18 +64,9 @@ async def answer(cms: FlowClient, options: argparse.Namespace, terminal: "Termin
     print(f"[{options.slug}, version {fetched.version}{', stale' if fetched.stale else ''}]")
 
     settings = OpenAILLMService.Settings(model=options.model)
-    llm: LLMService[Any] = OpenAILLMService(settings=settings)
-    typed_turns = LLMUserAggregatorParams(user_turn_strategies=ExternalUserTurnStrategies())
-    pair = LLMContextAggregatorPair(LLMContext(), user_params=typed_turns)
-    pipeline = Pipeline([pair.user(), llm, Printer(), pair.assistant()])
-    worker = PipelineWorker(pipeline, idle_timeout_secs=None)
-    manager = FlowManager(
-        llm=llm, context_aggregator=pair, worker=worker, global_functions=flow.global_functions
-    )
-    manager.state.update(handlers.SESSION_FACTS)
-    for name in handlers.ACTION_TYPES:
-        manager.register_action(name, getattr(handlers, name))
+    manager = build_manager(flow, OpenAILLMService(settings=settings), Printer())
     watch(cms, fetched, flow, manager)
+    worker = manager.worker
     started = asyncio.Event()
     worker.add_event_handler("on_pipeline_started", lambda *_: started.set())
 
@@ -95,6 +86,21 @@ async def answer(cms: FlowClient, options: argparse.Namespace, terminal: "Termin
         await runner.run()
         conversation.cancel()
     return True
+
+
+def build_manager(flow: Flow, llm: LLMService[Any], voice: FrameProcessor) -> FlowManager:
+    """The pipeline of one call, with the state and the actions that the bot declares."""
+    typed_turns = LLMUserAggregatorParams(user_turn_strategies=ExternalUserTurnStrategies())
+    pair = LLMContextAggregatorPair(LLMContext(), user_params=typed_turns)
+    pipeline = Pipeline([pair.user(), llm, voice, pair.assistant()])
+    worker = PipelineWorker(pipeline, idle_timeout_secs=None)
+    manager = FlowManager(
+        llm=llm, context_aggregator=pair, worker=worker, global_functions=flow.global_functions
+    )
+    manager.state.update(handlers.SESSION_FACTS)
+    for name in handlers.ACTION_TYPES:
+        manager.register_action(name, getattr(handlers, name))
+    return manager
 
 
 class Printer(FrameProcessor):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 DATA_DIR = Path(os.environ.get("DATA_DIR") or Path(__file__).parent.parent / "var").resolve()
 DEMO_SECRET = DATA_DIR / "demo-secret"
+DEMO_KEY = DATA_DIR / "demo-key"
 DEPLOYMENT_VARIABLES = ("SECRET_KEY", "DATABASE_URL", "ALLOWED_HOSTS")
 
 

@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
+from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
@@ -14,6 +15,9 @@ from ..access import Right
 from ..drafts import status
 from ..models import Flow
 from .base import BaseAdmin, actor_of, offers
+from .calls.glances import trouble_flags
+from .calls.overview import CallsPage
+from .calls.singles import CallListPage, CallPage
 from .designing import pages as designing
 from .pages import (
     accepting,
@@ -59,6 +63,9 @@ PAGES_OF_A_FLOW = {
     "scenarios": ScenariosPage,
     "scenario": ScenarioPage,
     "delete_scenario": DeleteScenarioPage,
+    "calls": CallsPage,
+    "call_list": CallListPage,
+    "call": CallPage,
 }
 OTHER_PAGES = {
     "add": editors.FlowEditor,
@@ -134,13 +141,16 @@ class FlowAdmin(BaseAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
         found = status.statuses(changelist.result_list)
+        flags = trouble_flags(changelist.result_list)
         for flow in changelist.result_list:
-            flow.status = found.get(flow.pk)
+            flow.status, flow.trouble_flags = found.get(flow.pk), flags.get(flow.pk)
         return changelist
 
     @admin.display(description=_("live"))
     def live(self, flow: Any) -> str:
-        return _cell("live", flow)
+        flags = {"flow": flow, "flags": flow.trouble_flags}
+        flagged = flow.trouble_flags and render_to_string("flows_cms/calls/flags.html", flags)
+        return format_html("{}{}", _cell("live", flow), flagged or "")
 
     @admin.display(description=_("draft"))
     def draft(self, flow: Any) -> str:

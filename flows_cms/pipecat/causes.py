@@ -4,17 +4,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from pipecat.flows import FlowError as PipecatFlowError
+from pipecat.flows import FlowError
 
 from ..core.calls.records import Cause
 from ..core.format import placeholders
-from ..core.problems import FlowError
 from .probes import POST_ACTIONS, PRE_ACTIONS, unmarked
 
 
 def of_function(error: Exception, name: str) -> Cause:
     # Pipecat has one class for all its complaints about a tool.
-    if not (isinstance(error, PipecatFlowError) and f"tool '{name}'" in str(error)):
+    if not (isinstance(error, FlowError) and f"tool '{name}'" in str(error)):
         return Cause.TOOL_RAISED
     return Cause.MISSING_FIELD if "branches on" in str(error) else Cause.BROKEN_CONTRACT
 
@@ -44,8 +43,6 @@ def missing_key(node: Any, state: Mapping[str, object]) -> str | None:
     texts += [action.get("text") for action in actions if action["type"] == "tts_say"]
     for text in texts:
         for key in placeholders.keys(text) if isinstance(text, str) else ():
-            try:
-                placeholders.render("{{" + key + "}}", state)
-            except FlowError:
+            if not placeholders.is_set(key, state):
                 return key
     return None

@@ -15,7 +15,7 @@ from flows_cms.models import PRODUCTION, ApiKey, Flow
 from flows_cms.models.bots import key_digest
 from flows_cms.scenarios.saving import replace_scenarios
 
-from ..environment import DATA_DIR
+from ..environment import DATA_DIR, DEMO_KEY
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "flows"
 SCENARIOS = EXAMPLES.with_name("scenarios")
@@ -39,9 +39,8 @@ SAMPLE_VALUES = {
     "turnaround": "two working days",
 }
 
-# The database holds only their hashes, so these are kept to be shown on the next run.
+# The database holds only its hash, so it is kept to be shown on the next run.
 PASSWORD_FILE = DATA_DIR / "demo-password"
-KEY_FILE = DATA_DIR / "demo-key"
 
 
 def prepare(url: str) -> str:
@@ -59,6 +58,8 @@ Password:  {password}
 Fetch a flow as a bot would:
 
 curl -H 'Authorization: Bearer {key}' {url}/api/{path}
+
+To see what calls look like, run in another terminal: make calls PORT={url.rpartition(":")[2]}
 
 Press Ctrl-C to stop. Your edits are kept in {DATA_DIR}.
 """
@@ -87,10 +88,10 @@ def _password() -> str:
 
 
 def _key() -> str:
-    key = _read(KEY_FILE)
+    key = _read(DEMO_KEY)
     if not ApiKey.objects.active().filter(digest=key_digest(key)).exists():
         key = ApiKey(name=f"demo-{secrets.token_hex(2)}", bot=BOT, reports=PRODUCTION).issue()
-        KEY_FILE.write_text(key)
+        DEMO_KEY.write_text(key)
     return key
 
 

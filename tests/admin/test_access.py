@@ -35,6 +35,7 @@ from flows_cms.values.saving import save_cells
 from flows_cms.values.sites import set_manager
 
 from .. import bots
+from ..calls.records import record, send
 from ..drafts import DESIGNER, PUBLISHER, exported, report, rolled_back, saying, store
 from ..scenarios.samples import keep, ordering
 from .staff import Staff, everything_stored, url
@@ -71,6 +72,7 @@ def site(flow, settings):
         save_cells(DESIGNER, each.bot, [CellChange(LEEDS, "9 to 5", "9 to 6")])
         publish(each)
         publish(each, "staging")
+        send(record("greet", flow=each.slug, reference=words), bot=each.bot)
         document = exported(each)
         document["nodes"]["spare"] = saying(words)["nodes"]["only"]
         store(document, each.slug, bot=each.bot)
@@ -115,6 +117,9 @@ def doors_of(flow):
         url("flow_scenario", flow.pk): ({WORDING}, {WORDING}),
         url("flow_scenario", flow.pk, id=scenario): ({VIEW}, {WORDING}),
         url("flow_delete_scenario", flow.pk, id=scenario): ({WORDING}, {WORDING}),
+        url("flow_calls", flow.pk): ({VIEW}, None),
+        url("flow_call_list", flow.pk): ({VIEW}, None),
+        url("flow_call", flow.pk, call=flow.calls.get().uuid): ({VIEW}, None),
         url("flow_find", flow=flow.pk, q="caller"): ({VIEW}, {WORDING}),
         url("flow_import", flow=flow.pk): ({WORDING}, None),
         url("flow_ask", flow.pk): ({WORDING}, {WORDING}),

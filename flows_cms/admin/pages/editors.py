@@ -18,6 +18,7 @@ from ...drafts.review import key_of
 from ...drafts.status import status
 from ...models import Flow, Node, Subflow
 from ..base import as_id
+from ..calls.glances import node_calls
 from ..forms.flow import FlowForm
 from ..forms.node import NodeForm, SubflowForm
 from ..forms.page import PageForm
@@ -125,6 +126,7 @@ class NodeEditor(PartEditor):
             "key": key,
             "step": uuid4(),
             **shown_problems(problems, places),
+            "calls": node_calls(places, review.graph, key),
             "ways_in": outline.ways_in(key),
             "ways_out": outline.ways_out(key),
             "roles": [

@@ -17,7 +17,7 @@ from ...core.problems import FlowError
 from ...core.rehearsal.conversation import Conversation
 from ...core.rehearsal.recording import scenario_of_steps
 from ...core.rehearsal.state import flatten
-from ...core.rehearsal.steps import RehearsalStep, replay, restarted
+from ...core.rehearsal.steps import RehearsalStep, replay, restarted, unmatched_value
 from ...drafts.samples import sample_state
 from ...scenarios.saving import free_name
 from ..scenarios.editing import save_recording
@@ -128,7 +128,7 @@ class RehearsePage(SourcePage):
         if not isinstance(to, Branch):
             yield "", to, RehearsalStep(function=function.name).model_dump_json()
             return
-        unmatched = max(to.cases, key=len, default="") + "?"
+        unmatched = unmatched_value(to)
         for value, target in [*to.cases.items(), (unmatched, to.default)]:
             step = RehearsalStep(function=function.name, result={to.field: value})
             label = _("anything else") if value == unmatched else f"{to.field} = {value}"

@@ -108,6 +108,10 @@ class CallRecord(_Closed):
     def stale(self) -> bool:
         return any(trouble.cause == Cause.STALE for trouble in self.troubles)
 
+    @property
+    def seconds(self) -> float:
+        return self.duration / 1000
+
     def nodes(self) -> set[str]:
         """Every node that the record names."""
         named = [use.to for visit in self.route for use in visit.functions]

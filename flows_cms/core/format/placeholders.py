@@ -39,6 +39,14 @@ def renamed(text: str, renames: Mapping[str, str]) -> str:
     return _UNESCAPED.sub(lambda m: m[0].replace(m["key"], renames.get(m["key"], m["key"])), text)
 
 
+def is_set(key: str, state: Mapping[str, object]) -> bool:
+    try:
+        render("{{" + key + "}}", state)
+    except FlowError:
+        return False
+    return True
+
+
 def render(text: str, state: Mapping[str, object]) -> str:
     """Fill the placeholders of ``text``. Raises ``FlowError`` for a key that is not in state."""
 

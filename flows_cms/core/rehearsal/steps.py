@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from ..format.parts import ContextStrategy, FlowDraft
+from ..format.parts import Branch, ContextStrategy, FlowDraft
 from ..problems import FlowError
 from .conversation import Conversation
 from .state import assign
@@ -74,6 +74,11 @@ def replay(
             failure = str(error)
             break
     return Rehearsal(steps=tried, state=values, conversation=call, failure=failure)
+
+
+def unmatched_value(branch: Branch) -> str:
+    """A value that is none of the branch's cases."""
+    return max(branch.cases, key=len, default="") + "?"
 
 
 def restarted(steps: Sequence[RehearsalStep]) -> RehearsalStep:

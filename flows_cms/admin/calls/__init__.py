@@ -1,0 +1,1 @@
+"""The pages about calls, and what other pages show of them."""
