@@ -5,7 +5,7 @@ role is a Django permission too, named ``ROLE:BOT``, so it lives and moves with 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
@@ -195,7 +195,7 @@ def key_refusal(right: Right) -> NotAllowed:
     return NotAllowed(_("This key may not read or change these drafts. Make one with --edits."))
 
 
-def whom_to_ask(right: Right | None, bot: str | None = None) -> str:
+def whom_to_ask(right: Right | None, bot: str | None = None, besides: Collection[str] = ()) -> str:
     """A few people who hold the right on the bot or, failing that, who run the site."""
     giving = [each.value for each in Right if right in _with_included([each])]
     giving += (f"{role}:{bot}" for role, rights in ROLES.items() if bot and right in rights)
@@ -204,6 +204,7 @@ def whom_to_ask(right: Right | None, bot: str | None = None) -> str:
     holders = Q(user_permissions__in=permissions) | Q(groups__permissions__in=permissions)
     found = users.filter(holders | Q(is_superuser=True)).distinct().order_by("is_superuser", "pk")
     names = [user.get_username() for user in found if user.is_active and user.is_staff]
+    names = [name for name in names if name not in besides]
     return _(" or ").join(names[:PEOPLE_NAMED]) or _("the site's administrator")
 
 

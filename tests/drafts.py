@@ -61,9 +61,9 @@ def shop_manifest(without=(), **options):
     return build_manifest(handlers, **defaults | options)
 
 
-def report(label, without=(), **options):
+def report(label, without=(), bot="shop", **options):
     """Have the shop's deployment on ``label`` report its handlers."""
-    save_report(ApiKey(name=label, bot="shop", reports=label), shop_manifest(without, **options))
+    save_report(ApiKey(name=label, bot=bot, reports=label), shop_manifest(without, **options))
 
 
 def load_as_fixture(row):

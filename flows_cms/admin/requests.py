@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from ..access import Right
 from ..core.problems import FlowError
-from ..models import ReleaseRequest
+from ..models import PRODUCTION, ReleaseRequest
 from ..publishing import preview_release
 from ..publishing.approval import State, may_approve, needs_approval
 from ..publishing.requests import answer_request, requests_for, waiting_for
@@ -62,7 +62,8 @@ class RequestPage(FlowPage):
     def _show(self, form: AnswerForm) -> HttpResponse:
         asked = self.asked
         decides = asked.is_open and self.may_move(asked.label)
-        approves = decides and asked.state == State.WAITING and needs_approval(self.flow.bot)
+        is_guarded = asked.label == PRODUCTION and needs_approval(self.flow.bot)
+        approves = decides and is_guarded and asked.state == State.WAITING
         if approves:
             at = asked.version.number
             approves = may_approve(preview_release(self.actor, self.flow_id, asked.label, at=at))

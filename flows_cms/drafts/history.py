@@ -1,7 +1,6 @@
 """Reading a draft's history: earlier drafts, a node's earlier states, and who changed what."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -100,30 +99,36 @@ def authors(
     rows = changes_of(flow).filter(served=True) if served_only else changes_of(flow)
     rows = rows.filter(kept__created_at__gt=start) if start else rows
     rows = rows.filter(kept__created_at__lte=end) if end else rows
-    found: dict[NodeKey | None, list[str]] = defaultdict(list)
+    found: dict[str, dict[str, None]] = {}
     columns = rows.values_list("kept", "key", "former_key", "kept__author")
     for _kept_id, step in groupby(columns, lambda row: row[0]):
-        found |= {
-            read_key(key): [*found.pop(read_key(former or key), ()), author]
-            for _id, key, former, author in step
-        }
-    return {key: list(filter(None, dict.fromkeys(names))) for key, names in found.items()}
+        # All are taken out before any is put back, since two nodes may have swapped names.
+        edited = [(key, found.pop(former or key, {}) | {by: None}) for _id, key, former, by in step]
+        for key, names in edited:
+            found[key] = found.get(key, {}) | names
+    return {read_key(key): list(filter(None, names)) for key, names in found.items()}
 
 
 def authors_before_history(flow: Flow, start: datetime | None, end: datetime) -> set[str]:
     """Who wrote nodes between two times in ways that have no changes kept, as by creating them."""
     first = flow.kept_drafts.filter(body="").values_list("created_at", flat=True).last()
+    until = min(first or end, end)
+    if start and start >= until:
+        return set()
+    overwritten = changes_of(flow).filter(written_at__lt=until).order_by()
     written = [
         *flow.nodes.order_by().values_list("edited_by", "edited_at").distinct(),
-        *changes_of(flow)
-        .filter(written_at__lte=first or end)
-        .values_list("written_by", "written_at"),
+        *overwritten.values_list("written_by", "written_at").distinct(),
     ]
-    until = min(first or end, end)
-    return {by for by, at in written if by and at and at <= until and (not start or at > start)}
+    return {by for by, at in written if by and at and at < until and (not start or at > start)}
+
+
+def former_bots(flow: Flow) -> list[tuple[datetime, str]]:
+    """Each time that the flow was given to another bot, with the one that it left."""
+    rows = changes_of(flow).filter(key="", old__contains='"bot":')
+    settings = ((at, json.loads(old)) for at, old in rows.values_list("kept__created_at", "old"))
+    return [(at, old["bot"]) for at, old in settings if "bot" in old]
 
 
 def with_this_bot_since(flow: Flow) -> datetime | None:
-    """When the flow was last given to another bot, if ever."""
-    rows = changes_of(flow).filter(key="", new__contains='"bot":').select_related("kept").reverse()
-    return next((row.kept.created_at for row in rows if "bot" in (row.change.new or {})), None)
+    return max((at for at, _bot in former_bots(flow)), default=None)

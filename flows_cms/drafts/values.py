@@ -32,7 +32,8 @@ def value_authors(bot: str, start: datetime | None, end: datetime | None) -> dic
     for edit in edits:
         if old := edit.renamed_from:
             new = edit.renamed_to
-            found = {c._replace(name=new) if c.name == old else c: by for c, by in found.items()}
+            for moved in [each for each in found if each.name == old]:
+                found.setdefault(moved._replace(name=new), []).extend(found.pop(moved))
             written[edit.pk].append(Cell("default", new))
         for changed in written[edit.pk]:
             found.setdefault(changed, []).append(edit.author)

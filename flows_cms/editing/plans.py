@@ -133,8 +133,10 @@ def all_recorded(actor: Actor, plans: Sequence[Plan], reason: str, step: UUID) -
     for plan in plans:
         require_rights(actor, plan)
     plans = [plan for plan in plans if plan.changes]
-    edited = {"edited_by": actor.name, "edited_at": timezone.now()}
-    kept = [KeptDraft(flow=p.flow, reason=reason, author=actor.name, step=step) for p in plans]
+    now = timezone.now()
+    edited = {"edited_by": actor.name, "edited_at": now}
+    about = {"reason": reason, "author": actor.name, "step": step, "created_at": now}
+    kept = [KeptDraft(flow=plan.flow, **about) for plan in plans]
     _keep(plans, KeptDraft.objects.bulk_create(kept, BATCH))
     yield
     for plan in plans:

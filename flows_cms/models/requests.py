@@ -1,11 +1,20 @@
 """Asking for a release, and approving content for production."""
 
+from typing import Any, ClassVar, Self
+
 from django.db import models
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from .fields import AUTHOR_LENGTH, LABEL_LENGTH
 from .flow import Flow
-from .releases import Authored, Version
+from .primary import PrimaryQuerySet
+from .releases import CONTENT, Authored, Version
+
+
+class RequestQuerySet(PrimaryQuerySet["ReleaseRequest"]):
+    def with_versions(self) -> Self:
+        return self.select_related("version").defer(*(f"version__{name}" for name in CONTENT))
 
 
 class ReleaseRequest(Authored):
@@ -29,6 +38,8 @@ class ReleaseRequest(Authored):
     decided_at = models.DateTimeField(null=True)
     comment = models.TextField(blank=True)
 
+    objects: ClassVar[Any] = RequestQuerySet.as_manager()
+
     class Meta(Authored.Meta):
         verbose_name = _("release request")
         verbose_name_plural = _("release requests")
@@ -40,6 +51,11 @@ class ReleaseRequest(Authored):
     @property
     def is_open(self) -> bool:
         return self.state in self.OPEN
+
+    @property
+    def answer(self) -> str:
+        names = {"state": capfirst(self.get_state_display()), "who": self.decided_by}
+        return _("%(state)s by %(who)s.") % names
 
 
 class Approval(Authored):

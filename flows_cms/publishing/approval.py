@@ -1,18 +1,14 @@
 """The rule that production takes only what a second person has approved, and its record."""
 
-from collections.abc import Iterable
-from datetime import datetime
-from itertools import chain
-
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from ..conf import plain_name, read_settings
-from ..drafts.history import authors, authors_before_history
-from ..drafts.values import value_authors
-from ..models import PRODUCTION, Approval, ReleaseRequest, Version
+from ..drafts.history import with_this_bot_since
+from ..models import PRODUCTION, Approval, ReleaseRequest
 from ..webhooks import announce
+from .makers import makers
 from .planning import Release
 
 State = ReleaseRequest.State
@@ -26,29 +22,6 @@ def needs_approval(bot: str) -> bool:
         return True
 
 
-def makers(release: Release) -> set[str]:
-    """Everyone who made one of the changes that would go live, to the wording or to values."""
-    flow, version, live = release.flow, release.version, release.live
-    if live and (release.is_new or live.created_at <= version.created_at):
-        start: Version | None = live
-        changed = (release.authors.get(change.key, ()) for change in release.changes)
-        names: Iterable[Iterable[str]] = chain(changed, release.value_changes.authors.values())
-    else:
-        # What is live is no ancestor of this, so all work since the last one that was counts.
-        before = flow.versions.filter(moves__label=PRODUCTION, created_at__lt=version.created_at)
-        start = before.without_content().first() if live else None
-        values_since = start.created_at if start else None
-        names = chain(
-            authors(flow, _worded(start), version.wording_time).values(),
-            value_authors(flow.bot, values_since, version.created_at).values(),
-        )
-    return set(chain(*names, authors_before_history(flow, _worded(start), version.wording_time)))
-
-
-def _worded(version: Version | None) -> datetime | None:
-    return version.wording_time if version else None
-
-
 def may_approve(release: Release) -> bool:
     """Commands, keys and code may give any name, so only a person who is logged in approves."""
     return release.actor.is_person and release.actor.name not in makers(release)
@@ -60,6 +33,8 @@ def lacking_approval(release: Release) -> str | None:
         return None
     made = makers(release)
     given = release.flow.approvals.filter(digest=release.version.digest).exclude(author__in=made)
+    if since := with_this_bot_since(release.flow):
+        given = given.filter(created_at__gt=since)
     if (release.actor.is_person and release.actor.name not in made) or given.exists():
         return None
     message = _(
@@ -69,20 +44,20 @@ def lacking_approval(release: Release) -> str | None:
     return f"{message} {_('They are by: %s.') % ', '.join(sorted(made))}" if made else message
 
 
-def record_decision(release: Release, version: Version) -> None:
+def record_decision(release: Release) -> None:
     """Publishing content approves it, and answers the requests for it."""
     flow, name = release.flow, release.actor.name
-    if release.label == PRODUCTION and needs_approval(flow.bot) and may_approve(release):
-        Approval.objects.get_or_create(flow=flow, digest=version.digest, author=name)
-    asked = flow.requests.filter(
-        label=release.label, version__digest=version.digest, state__in=ReleaseRequest.OPEN
-    )
-    for request in asked:
+    is_guarded = release.label == PRODUCTION and needs_approval(flow.bot) and not release.goes_back
+    if is_guarded and may_approve(release):
+        Approval.objects.create(flow=flow, digest=release.version.digest, author=name)
+    for request in release.requests:
         decide(request, State.PUBLISHED, name)
 
 
 def decide(request: ReleaseRequest, state: State, name: str, comment: str = "") -> None:
-    request.state, request.comment = state, comment or request.comment
+    """An earlier answer stays, below this one."""
+    earlier = f"{request.answer} {request.comment}" if request.decided_at else ""
+    request.state, request.comment = state, f"{comment}\n{earlier}".strip()
     request.decided_by, request.decided_at = name, timezone.now()
     request.save()
     sentence = {

@@ -28,6 +28,8 @@ class Published:
     """What did not stop it. On a rollback that can include errors."""
 
     unchecked: str
+    displaced: Version | None = None
+    """The candidate of another rollout, which this ended."""
 
 
 def release(
@@ -74,7 +76,7 @@ def carry_out(
     """Write a release that was planned under the flow's lock, and has been let through."""
     version = freeze(actor, plan, note)
     if plan.differs:
-        record_decision(plan, version)
+        record_decision(plan)
         why = {"note": note, "override": override, "step": step}
         move_label(actor.name, plan.flow, plan.label, plan.live, version, **why)
     elif plan.moves and plan.rollout:
@@ -84,8 +86,13 @@ def carry_out(
 
 def published(plan: Release, version: Version, *, moved: bool) -> Published:
     found = plan.verdict
+    ended = plan.rollout if moved and not plan.is_candidate else None
     return Published(
-        version=version, moved=moved, warnings=found.problems, unchecked=found.unchecked
+        version=version,
+        moved=moved,
+        warnings=found.problems,
+        unchecked=found.unchecked,
+        displaced=ended.candidate if ended else None,
     )
 
 

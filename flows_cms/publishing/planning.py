@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,7 +20,18 @@ from ..drafts.history import authors, with_this_bot_since
 from ..drafts.review import Review, Verdict, accepted_in, changes_since, review, verdict
 from ..drafts.sources import find_version
 from ..drafts.values import ValueChanges, value_changes, value_renames
-from ..models import PRODUCTION, Bot, Flow, Label, ReplacedReport, Version, load_bots, values_of
+from ..models import (
+    PRODUCTION,
+    Bot,
+    Flow,
+    Label,
+    LabelMove,
+    ReleaseRequest,
+    ReplacedReport,
+    Version,
+    load_bots,
+    values_of,
+)
 from ..models.bots import DEPLOY_TIME
 from ..models.fields import validate_label
 from ..operations import seal
@@ -65,6 +77,10 @@ class Release:
         candidate = self.rollout.candidate if self.rollout else None
         return candidate is not None and candidate.digest == self.version.digest
 
+    def retreats_to(self, share: int) -> bool:
+        """Whether that gives the candidate to fewer callers, which nothing may hold up."""
+        return self.rollout is not None and self.is_candidate and 0 < share < self.rollout.share
+
     @property
     def moves(self) -> bool:
         """Whether any caller would get something else. Publishing ends a rollout."""
@@ -97,6 +113,12 @@ class Release:
         return value_changes(self.flow.bot, self.baseline, self.version)
 
     @cached_property
+    def requests(self) -> list[ReleaseRequest]:
+        """The open requests for exactly this."""
+        asked = self.flow.requests.filter(label=self.label, state__in=ReleaseRequest.OPEN)
+        return list(asked.filter(version__digest=self.version.digest).with_versions())
+
+    @cached_property
     def testbed(self) -> Testbed:
         written = None if self.draft else self.version.wording_time
         return Testbed(self.flow, self.edition, self.label, written)
@@ -112,6 +134,7 @@ class Release:
             [self.flow.slug, self.flow.bot, self.label, self.version.digest],
             [each and each.number for each in (self.live, self.baseline)],
             self.rollout and [self.rollout.candidate_id, self.rollout.share],
+            [request.pk for request in self.requests],
             [(problem.code, problem.path) for problem in self.verdict.problems],
         )
 
@@ -158,7 +181,7 @@ def preview_release(
 
     content, live = version.edition, live_version(flow, label)
     blocking = errors(found.problems)
-    goes_back = at is not None and _has_been_live(version, label)
+    goes_back = at is not None and moves_with_this_bot(flow, label).filter(version=version).exists()
     if goes_back and blocking and (manifest := bot.manifest_for(label)):
         # An emergency rollback must not be stuck behind a rule that is newer than the version.
         blocking = stage_problems(content.flow(), manifest)
@@ -180,10 +203,10 @@ def preview_release(
     )
 
 
-def _has_been_live(version: Version, label: str) -> bool:
-    """For this bot, since what another bot ran has passed none of this one's gates."""
-    moves, since = version.moves.filter(label=label), with_this_bot_since(version.flow)
-    return (moves.filter(created_at__gt=since) if since else moves).exists()
+def moves_with_this_bot(flow: Flow, label: str) -> QuerySet[LabelMove]:
+    """What another bot ran has passed none of this one's gates."""
+    moves, since = flow.moves.filter(label=label), with_this_bot_since(flow)
+    return moves.filter(created_at__gt=since) if since else moves
 
 
 def _with_present_values(live: Version) -> tuple[Version, list[FlowProblem]]:

@@ -9,10 +9,10 @@ from ..access import Actor, NotAllowed, NotFound, Right, whom_to_ask
 from ..core.problems import FlowError, ProblemsError
 from ..models import PRODUCTION, Approval, ReleaseRequest
 from ..models.fields import validate_text
-from ..models.releases import CONTENT
 from ..operations import confirm, locked
 from ..webhooks import announce
 from .approval import State, decide, may_approve
+from .makers import makers
 from .moving import freeze
 from .planning import preview_release
 
@@ -40,13 +40,13 @@ def ask_for_release(
         )
         if not plan.differs:
             raise FlowError(_("That is live on %s already.") % label)
-        waiting = plan.flow.requests.filter(label=label, state__in=ReleaseRequest.OPEN)
-        if same := waiting.filter(version__digest=plan.version.digest).first():
-            return Asked(same, is_new=False)
+        if plan.requests:
+            return Asked(plan.requests[0], is_new=False)
         confirm(plan, previewed)
         if plan.blocking:
             raise ProblemsError(plan.blocking)
-        for earlier in waiting.filter(author=actor.name):
+        own = plan.flow.requests.filter(label=label, author=actor.name)
+        for earlier in own.filter(state__in=ReleaseRequest.OPEN):
             decide(earlier, State.WITHDRAWN, actor.name, _("Replaced by a newer request."))
         version = freeze(actor, plan, note)
         request = plan.flow.requests.create(
@@ -60,8 +60,8 @@ def ask_for_release(
 
 def requests_for(actor: Actor) -> QuerySet[ReleaseRequest]:
     """The requests for the flows that the actor may see."""
-    found: QuerySet[ReleaseRequest] = ReleaseRequest.objects.filter(flow__in=actor.flows())
-    return found.select_related("flow", "version").defer(*(f"version__{c}" for c in CONTENT))
+    found: QuerySet[ReleaseRequest] = ReleaseRequest.objects.with_versions()
+    return found.filter(flow__in=actor.flows()).select_related("flow")
 
 
 def waiting_for(actor: Actor) -> QuerySet[ReleaseRequest]:
@@ -88,19 +88,17 @@ def answer_request(actor: Actor, request_id: int, state: State, comment: str = "
             message = _("This request was %(state)s by %(who)s already.")
             names = {"state": request.get_state_display(), "who": request.decided_by}
             raise FlowError(message % names)
-        if state == State.APPROVED:
-            plan = preview_release(actor, flow.pk, request.label, at=request.version.number)
+        if state == State.APPROVED and request.label == PRODUCTION:
+            plan = preview_release(actor, flow.pk, PRODUCTION, at=request.version.number)
             if not may_approve(plan):
-                others = whom_to_ask(Right.to_move(request.label), flow.bot)
-                raise FlowError(
-                    _("You made some of these changes, so ask another of: %s.") % others
-                )
-            if request.label == PRODUCTION:
-                Approval.objects.create(flow=flow, digest=plan.version.digest, author=actor.name)
+                others = whom_to_ask(Right.PRODUCTION, flow.bot, besides=makers(plan))
+                raise FlowError(_("You made some of these changes, so ask %s.") % others)
+            Approval.objects.create(flow=flow, digest=plan.version.digest, author=actor.name)
         elif state == State.SENT_BACK:
             if not comment.strip():
                 raise FlowError(_("Say what should change."))
-            flow.approvals.filter(digest=request.version.digest).delete()
+            if request.label == PRODUCTION:
+                flow.approvals.filter(digest=request.version.digest).delete()
         elif state != State.WITHDRAWN:
             raise FlowError(_("A request is granted by publishing it."))
         decide(request, state, actor.name, comment)

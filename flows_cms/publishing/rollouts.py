@@ -45,15 +45,14 @@ def roll_out(
         if running and running.share == share:
             return published(plan, freeze(actor, plan, note), moved=False)
         confirm(plan, previewed)
-        # Giving a candidate to fewer callers is a retreat, which nothing may hold up.
-        retreats = running is not None and share < running.share
+        retreats = plan.retreats_to(share)
         reason = "" if retreats else let_through(plan, strict=strict, override=override)
         version = freeze(actor, plan, note)
         started = running.rollout_started_at if running else timezone.now()
         pointer = plan.flow.labels.filter(name=label)
         pointer.update(candidate=version, share=share, rollout_started_at=started)
         if not retreats:
-            record_decision(plan, version)
+            record_decision(plan)
         why = {"note": note, "override": reason, "candidate": version, "share": share}
         record_move(actor.name, plan.flow, label, plan.live, plan.live, **why)
         return published(plan, version, moved=True)

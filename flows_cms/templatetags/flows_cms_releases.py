@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.db.models import Exists, OuterRef, Q
 
 from ..admin.base import actor_of
 from ..models import Flow, ReleaseRequest
@@ -20,11 +21,14 @@ def waiting_requests(context: template.Context) -> list[ReleaseRequest]:
 
 @register.simple_tag
 def release_news(flow: Flow) -> dict[str, Any]:
-    """Open requests, and a halt or a sending back that nothing has followed yet."""
-    move = flow.moves.first()
-    requests = list(flow.requests.filter(state__in=ReleaseRequest.OPEN)[:REQUESTS_SHOWN])
-    last = flow.requests.first()
-    sent_back = last and last.state == ReleaseRequest.State.SENT_BACK and last.decided_at
-    if last and sent_back and not (move and move.created_at > sent_back):
-        requests.insert(0, last)
-    return {"halts": [move] if move and move.halted else [], "requests": requests}
+    """Open requests, and each halt or sending back that nothing has followed on its label."""
+    last_moves = (flow.moves.filter(label=label.name).first() for label in flow.labels.all())
+    label = OuterRef("label")
+    moved = flow.moves.filter(label=label, created_at__gt=OuterRef("decided_at"))
+    again = flow.requests.filter(label=label, author=OuterRef("author"), pk__gt=OuterRef("pk"))
+    sent_back = Q(state=ReleaseRequest.State.SENT_BACK) & ~Exists(moved) & ~Exists(again)
+    requests = flow.requests.filter(Q(state__in=ReleaseRequest.OPEN) | sent_back)
+    return {
+        "halts": [move for move in last_moves if move and move.halted],
+        "requests": requests.with_versions()[:REQUESTS_SHOWN],
+    }

@@ -6,12 +6,14 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from flows_cms.access import Actor
-from flows_cms.models import ApiKey, Flow, Label, ReleaseRequest
+from flows_cms.core.format.values import ValueSet
+from flows_cms.models import ApiKey, Flow, Label, Node, ReleaseRequest, values_of
 from flows_cms.publishing import publish, release, unpublish
 from flows_cms.publishing.gates import Held
+from flows_cms.values.plans import ValuesPlan, write_values
 from flows_cms.webhooks.sending import send_due
 
-from ..drafts import DESIGNER, saying, store
+from ..drafts import DESIGNER, report, saying, store
 from .staff import Staff, node_url, url
 
 
@@ -158,3 +160,106 @@ def test_what_another_bot_ran_is_no_rollback(guarded):
     store(saying("Hi"), "moved", bot="shop")
     with pytest.raises(Held):
         publish(flow, at=1)
+
+
+def set_values(name, bot="shop", renamed=None, **defaults):
+    plan = ValuesPlan(bot=bot, before=values_of(bot), after=ValueSet(defaults), renamed=renamed)
+    write_values(Actor.trusted(name), plan, "Edited")
+
+
+def publishes(person, flow, **what):
+    return person.open(url("flow_publish", flow.pk, **what)).submit().saved
+
+
+def test_new_values_do_not_hide_who_wrote_older_wording(ada, bob, pat, guarded):
+    say(ada, "Only ever on staging.")
+    publish(guarded, "staging")
+    say(bob, "Approved.")
+    assert publishes(pat, guarded)
+    set_values("bob", hours="9 to 5")
+    number = publish(guarded, "staging", values_only=True).version.number
+    assert not publishes(ada, guarded, at=number)
+    assert not publishes(bob, guarded, at=number)
+    assert publishes(pat, guarded, at=number)
+
+
+@pytest.mark.parametrize("way", ["renamed first", "name reused"])
+def test_renaming_does_not_hide_who_deleted_a_node(ada, bob, pat, guarded, way):
+    for name in ("spare", "other"):
+        Node.objects.create(flow=guarded, name=name, role_message=name)
+    assert publishes(pat, guarded)
+    spare = Node.objects.get(name="spare")
+    if way == "renamed first":
+        ada.open(node_url("spare")).submit(name="hidden")
+    ada.open(url("node_delete", spare.pk)).submit()
+    if way == "name reused":
+        bob.open(node_url("other")).submit(name="spare")
+    assert not publishes(ada, guarded)
+
+
+def test_renaming_does_not_hide_who_deleted_a_value(ada, pat, guarded):
+    set_values("bob", voice="amy", hours="9 to 5")
+    assert publishes(pat, guarded)
+    set_values("ada", renamed=("voice", "hidden"), hidden="amy", hours="9 to 5")
+    set_values("ada", hours="9 to 5")
+    assert not publishes(ada, guarded, values=1)
+
+
+def test_a_change_that_was_taken_back_does_not_count(ada, bob, guarded):
+    say(ada, "Second thoughts.")
+    ada.open(url("flow_restore", guarded.pk, at=1)).submit()
+    bob.open(node_url("sorry")).submit({"messages-0-content": "Bob's words."})
+    assert publishes(ada, guarded)
+
+
+def test_what_was_done_under_another_bot_opens_no_gate(ada, pat, guarded):
+    report("production", bot="other")
+    flow = store(saying("Hi"), "moved", bot="other").flow
+    set_values("ada", "other", voice="amy")
+    ask(ada, flow)
+    request_page(pat).submit(state="approved")
+    store(saying("Hi"), "moved", bot="shop")
+    with pytest.raises(Held):
+        publish(flow, at=1)
+    assert not publishes(ada, flow, at=1)
+    assert publishes(pat, flow, at=1)
+
+
+def test_an_answer_about_staging_leaves_productions_approval(ada, pat, guarded):
+    say(ada, "Approved.")
+    ask(ada, guarded)
+    request_page(pat).submit(state="approved")
+    ada.open(url("flow_ask", guarded.pk, label="staging")).submit()
+    assert "Approve" not in request_page(pat).text
+    request_page(pat).submit(comment="Not on staging")
+    assert publish(guarded).moved
+
+
+def test_a_request_that_was_withdrawn_under_the_review_is_not_published(writer, pat, live):
+    say(writer, "A mistake.")
+    ask(writer, live)
+    review = pat.open(url("flow_publish", live.pk, at=2))
+    request_page(writer).submit(state="withdrawn")
+    assert "has changed since" in review.submit().text
+    assert "A mistake." not in on_production()
+
+
+def test_a_comment_stays_in_sight_until_its_request_is_followed_up(writer, ada, pat, live):
+    say(writer, "First.")
+    ask(writer, live)
+    request_page(pat).submit(comment="Too cold")
+    say(ada, "Second.")
+    ask(ada, live)
+    publish(live, "staging")
+    assert "Too cold" in writer.open(url("flow_change", live.pk)).text
+    publish(live)
+    assert "Too cold" not in writer.open(url("flow_change", live.pk)).text
+    assert "Too cold" in writer.open(url("flow_history", live.pk, tab="requests")).text
+
+
+def test_a_later_answer_keeps_the_earlier_one(ada, bob, pat, guarded):
+    say(ada, "Approved.")
+    ask(ada, guarded)
+    request_page(pat).submit(state="approved", comment="Not before Monday")
+    request_page(bob).submit(comment="Too long")
+    assert "Sent back by bob. Too long Approved by pat. Not before Monday" in request_page(ada).text

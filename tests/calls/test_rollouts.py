@@ -133,15 +133,51 @@ def test_the_admin_starts_raises_and_stops_a_rollout(live):
     reword(live, "New words.")
     page = ada.open(url("flow_publish", live.pk)).submit(share="10")
     assert "too few calls to tell" in page.text
-    (change,) = [link for link in page.links if "percent=10" in link]
-    ada.open(change).submit(share="50")
+    ada.open(url("flow_publish", live.pk, at=2, percent=50)).submit()
     assert state() == (1, 2, 50)
     reword(live, "Newer words.")
-    share(50)
-    page = page.submit()
+    assert "ended the rollout of version 2" in share(50)
+    page = page.submit(note="Too curt")
     assert ("has changed since" in page.text, state()) == (True, (1, 3, 50))
     page.submit()
     assert state() == (1, None, 0)
+    assert page.submit().text.count("has no rollout") == 1
+    moves = ada.open(url("flow_history", live.pk, tab="moves")).text
+    assert "rollout stopped version 3Too curt" in moves
+
+
+def test_the_second_to_confirm_a_share_is_told_so_and_keeps_their_note(live):
+    reword(live, "New words.")
+    hers, his = (Staff(name).open(url("flow_publish", live.pk)) for name in ("ada", "bob"))
+    hers.submit(share="10")
+    late = his.submit(share="10", note="Bob's reason")
+    assert "ada had already given this" in late.text
+    assert late.fields["note"] == "Bob's reason"
+
+
+def test_the_admin_lowers_a_rollout_that_it_could_not_raise(trial):
+    report("production", without=["place_order"])
+    ada = Staff("ada")
+    for percent, offered in ((50, False), (5, True)):
+        page = ada.open(url("flow_publish", trial.pk, at=2, percent=percent))
+        assert ('version 2" disabled' not in page.html) == page.submit().saved == offered
+    assert state() == (1, 2, 5)
+
+
+def test_changing_the_share_of_a_version_that_was_once_live_does_not_complete_it(trial):
+    publish(trial)
+    share(10, "--at=1")
+    Staff("ada").open(url("flow_publish", trial.pk, at=1, percent=20)).submit()
+    assert state() == (2, 1, 20)
+
+
+def test_a_halt_is_shown_until_its_own_label_moves(trial):
+    troubles = [trouble("missing_key", "sorry", "item")]
+    send(*(record("greet", version=2, troubles=troubles) for _call in range(5)))
+    ada = Staff("ada")
+    for label, shown in (("staging", True), ("production", False)):
+        publish(trial, label)
+        assert ("halted itself" in ada.open(url("flow_change", trial.pk)).text) == shown
 
 
 def halts(random, percent, rates):

@@ -43,7 +43,7 @@ class AskPage(PublishPage):
             self.actor, self.flow_id, self.label, previewed=previewed, note=note, **self.content
         )
         if is_new or (request.author, request.note) == (self.actor.name, note):
-            publishers = whom_to_ask(Right.to_move(self.label), self.flow.bot)
+            publishers = whom_to_ask(Right.to_move(self.label), self.flow.bot, [self.actor.name])
             messages.success(self.request, _("Your request is waiting for %s.") % publishers)
             return self.back()
         message = _("%s has asked for exactly this already, so nothing more was recorded.")

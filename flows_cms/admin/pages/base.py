@@ -162,17 +162,21 @@ class ConfirmPage(Page, Generic[P]):
     def post(self, request: HttpRequest) -> HttpResponse:
         if "look" in request.POST:
             return self.show()
+        level, why = messages.ERROR, ""
         try:
             if response := self.confirm(request.POST.get("previewed", "")):
                 return response
         except ChangedSincePreview as error:
-            messages.warning(request, f"{error} {self.nothing_done} {_('Look at it again.')}")
+            level, why = messages.WARNING, f"{error} {self.nothing_done} {_('Look at it again.')}"
         except ProblemsError:
-            messages.error(request, f"{self.nothing_done} {_('See the errors below.')}")
+            why = f"{self.nothing_done} {_('See the errors below.')}"
         except (FlowError, ValidationError) as error:
-            messages.error(request, f"{self.nothing_done} {self.explain(error)}")
+            why = f"{self.nothing_done} {self.explain(error)}"
         self.starts_again = True
-        return self.show()
+        # If there is no longer anything to preview, that error is the only one to tell.
+        response = self.show()
+        messages.add_message(request, level, why)
+        return response
 
     @property
     def page_number(self) -> str | None:

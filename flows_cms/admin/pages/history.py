@@ -22,6 +22,7 @@ from ...drafts.values import value_changes
 from ...models import KeptChange, KeptDraft, Label, Version
 from ...models.fields import DRAFT
 from ...models.releases import CONTENT
+from ...publishing.planning import moves_with_this_bot
 from ..base import as_id
 from ..places import shown_problems
 from .base import ConfirmPage, FlowPage
@@ -83,6 +84,8 @@ class HistoryPage(FlowPage):
             "moves": (_("Label moves"), moves),
             "kept": (_("Kept drafts"), flow.kept_drafts.defer("body", "notes_json")),
         }
+        if flow.requests.exists():
+            tabs["requests"] = _("Requests"), flow.requests.with_versions()
         tab = self.parameter("tab") if self.parameter("tab") in tabs else "versions"
         page = self.paginate(tabs[tab][1])
         return self.render(
@@ -93,27 +96,26 @@ class HistoryPage(FlowPage):
             page=page,
             labels=self.labels,
             movable=[label for label in self.labels if self.may_move(label.name)],
-            versions=[(each, self._moves(each)) for each in page] if tab == "versions" else [],
+            versions=self._with_offers(list(page)) if tab == "versions" else [],
         )
 
     @cached_property
     def labels(self) -> list[Label]:
         return list(self.flow.labels.with_versions())
 
-    @cached_property
-    def been_live(self) -> set[tuple[str, int | None]]:
-        return set(self.flow.moves.values_list("label", "version"))
-
-    def _moves(self, version: Version) -> list[tuple[str, bool]]:
-        """Each label that is offered for a version, and whether that would be a rollback."""
+    def _with_offers(self, versions: list[Version]) -> list[tuple[Version, dict[str, bool]]]:
+        """For each version, the labels that are offered, and whether that would be a rollback."""
         live = {label.name: label.version for label in self.labels}
-        offered = []
+        offers: dict[Version, dict[str, bool]] = {version: {} for version in versions}
         for name in filter(self.may_move, dict.fromkeys([self.default_label, *live])):
-            is_older = name in live and version.number < live[name].number
-            goes_back = is_older and (name, version.pk) in self.been_live
-            if goes_back or (name == self.default_label and version != live.get(name)):
-                offered.append((name, goes_back))
-        return offered
+            moves = moves_with_this_bot(self.flow, name).filter(version__in=versions).order_by()
+            been_live = set(moves.values_list("version", flat=True).distinct())
+            for version in versions:
+                is_older = name in live and version.number < live[name].number
+                goes_back = is_older and version.pk in been_live
+                if goes_back or (name == self.default_label and version != live.get(name)):
+                    offers[version][name] = goes_back
+        return list(offers.items())
 
 
 class VersionPage(SourcePage):

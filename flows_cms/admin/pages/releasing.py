@@ -11,11 +11,12 @@ from django.utils.translation import gettext_lazy
 
 from ... import publishing
 from ...core.problems import errors
-from ...models import PRODUCTION, ReleaseRequest, Version
+from ...models import PRODUCTION, Version
 from ...publishing import Release, Withdrawal
 from ...publishing.gates import holds_on, is_gated
 from ...publishing.rollouts import roll_out
 from ...scenarios.running import run_in_request
+from ..base import as_id
 from ..forms.fields import Text
 from ..forms.widgets import Prose
 from ..places import Places, shown_verdict
@@ -56,16 +57,16 @@ class LabelPage(FlowPage):
     def label(self) -> str:
         return self.parameter("label") or self.default_label
 
+    @cached_property
+    def form(self) -> ReleaseForm:
+        return ReleaseForm(self.request.POST or None, initial={"share": self.parameter("percent")})
+
 
 class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
     """Shows what a label would change to: the draft or, with ``at``, a version."""
 
     template = "publish"
     nothing_done = gettext_lazy("Nothing was published.")
-
-    @cached_property
-    def form(self) -> ReleaseForm:
-        return ReleaseForm(self.request.POST or None, initial={"share": self.parameter("percent")})
 
     @property
     def content(self) -> dict[str, Any]:
@@ -82,27 +83,32 @@ class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
         if not self.form.is_valid():
             return None
         chosen: dict[str, Any] = self.content | self.form.cleaned_data | {"previewed": previewed}
-        if (share := chosen.pop("share") or 100) < 100:
-            start = partial(roll_out, self.actor, self.flow_id, self.label, share, **chosen)
-            published = publishing.with_scenarios_run(start, run_in_request)
-            message = _("Version %(number)d goes to %(share)d%% of callers.")
-            messages.success(
-                self.request, message % {"number": published.version.number, "share": share}
-            )
-            return self.redirect("flow_rollout", self.flow_id, label=self.label)
-        release = partial(publishing.release, self.actor, self.flow_id, self.label, **chosen)
-        published = publishing.with_scenarios_run(release, run_in_request)
+        share = chosen.pop("share") or 100
+        subject = self.actor, self.flow_id, self.label
+        operation = partial(publishing.release, *subject, **chosen)
+        if share < 100:
+            operation = partial(roll_out, *subject, share, **chosen)
+        published = publishing.with_scenarios_run(operation, run_in_request)
         if not published.moved:
-            self._overtaken_by(published.version)
+            self._overtaken_by(published.version, share)
             return None
+        names = {"number": published.version.number, "label": self.label, "share": share}
+        if share < 100:
+            message = _("Version %(number)d goes to %(share)d%% of callers.")
+            messages.success(self.request, message % names)
+            return self.redirect("flow_rollout", self.flow_id, label=self.label)
         message = _("Version %(number)d is live on %(label)s. New calls use it from now on.")
-        names = {"number": published.version.number, "label": self.label}
         messages.success(self.request, message % names)
         return self.back()
 
-    def _overtaken_by(self, version: Version) -> None:
-        move = self.flow.moves.filter(label=self.label, version=version).first()
-        message = _("Nothing was published: %(who)s had already put this on %(label)s.")
+    def _overtaken_by(self, version: Version, share: int) -> None:
+        moves = self.flow.moves.filter(label=self.label)
+        if share < 100:
+            move = moves.filter(candidate=version).first()
+            message = _("Nothing was changed: %(who)s had already given this to that share.")
+        else:
+            move = moves.filter(version=version, candidate=None).first()
+            message = _("Nothing was published: %(who)s had already put this on %(label)s.")
         text = message % {"who": (move and move.author) or _("somebody"), "label": self.label}
         note = self.form.cleaned_data["note"]
         if note and not (move and move.note == note):
@@ -113,12 +119,13 @@ class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
         site, draft = self.admin.admin_site, preview.draft
         places = Places(site, preview.flow, draft.draft) if draft else None
         labels = [PRODUCTION, STAGING, *preview.bot.reports, *map(str, preview.flow.labels.all())]
-        holds = [] if preview.blocking else holds_on(preview)
+        retreats = preview.retreats_to(as_id(self.parameter("percent")))
+        holds = [] if preview.blocking or retreats else holds_on(preview)
         awaits_a_run = bool(holds) and all(hold.awaits_a_run for hold in holds)
         self.form.fields["override"].widget.attrs["required"] = not awaits_a_run
         trials = preview.trials if is_gated(preview) and not preview.blocking else []
         at = None if preview.is_new else preview.version.number
-        shut = bool(preview.blocking or holds)
+        shut = bool(preview.blocking or holds) and not retreats
         overridable = preview.goes_back or (bool(holds) and all(h.overridable for h in holds))
         report = preview.bot.report_for(self.label)
         return {
@@ -134,15 +141,12 @@ class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
             "awaits_a_run": awaits_a_run,
             **(self.standing(preview.testbed, trials, at) if trials else {}),
             "lacks_approval": any(hold.code == "needs_approval" for hold in holds),
-            "requests": preview.flow.requests.filter(
-                label=self.label,
-                version__digest=preview.version.digest,
-                state__in=ReleaseRequest.OPEN,
-            ),
+            "requests": preview.requests,
             "is_behind": not (preview.is_new or preview.goes_back)
             and preview.live
             and preview.live.number > preview.version.number,
-            "may_share": preview.live and preview.differs and not preview.goes_back,
+            "may_share": preview.is_candidate
+            or (preview.live and preview.differs and not preview.goes_back),
             "shut": shut,
             "value_changes": shown_values([preview]),
             "may_override": shut and overridable and preview.moves,
@@ -156,6 +160,8 @@ class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
             return _("Publish the values only to %(label)s") % names
         if release.draft:
             return _("Publish to %(label)s") % names
+        if release.is_candidate and self.parameter("percent"):
+            return _("Change the share of version %(number)d") % names
         if release.goes_back and release.live and release.version.number < release.live.number:
             return _("Roll %(label)s back to version %(number)d") % names
         if not release.differs and release.rollout:

@@ -24,6 +24,7 @@ class RolloutPage(LabelPage, ConfirmPage[Rollout]):
         return {
             "title": _("Rollout on %s") % label.name,
             "label": label,
+            "note": self.form["note"],
             "may_move": self.may_move(label.name),
             "standing": tallies.standing,
             "rows": [
@@ -32,8 +33,11 @@ class RolloutPage(LabelPage, ConfirmPage[Rollout]):
             ],
         }
 
-    def confirm(self, previewed: str) -> HttpResponse:
-        label = stop_rollout(self.actor, self.flow_id, self.label, previewed=previewed)
+    def confirm(self, previewed: str) -> HttpResponse | None:
+        if not self.form.is_valid():
+            return None
+        note = self.form.cleaned_data["note"]
+        label = stop_rollout(self.actor, self.flow_id, self.label, previewed=previewed, note=note)
         message = _("The rollout has been stopped. New calls all use version %d.")
         messages.success(self.request, message % label.version.number)
         return self.back()

@@ -8,6 +8,7 @@ from ...core.problems import ProblemsError
 from ...models import PRODUCTION, Flow
 from ...publishing import (
     GroupRefused,
+    Published,
     Targets,
     previous_versions,
     release_group,
@@ -55,12 +56,17 @@ class Command(FlowCommand):
             results = with_scenarios_run(release, self.run_scenarios)
         except GroupRefused as error:
             raise CommandError("\n".join(["Nothing was published.", *_lines(error)])) from error
+        self._tell(results, f"live on {label}", options["note"])
+
+    def _tell(self, results: list[Published], where: str, note: str) -> None:
         for published in results:
             slug, number = published.version.flow.slug, published.version.number
             self.remark_on(slug, published.warnings, published.unchecked)
             state = "is now" if published.moved else "was already"
-            self.stdout.write(f"{slug}: version {number} {state} live on {label}.")
-        if options["note"] and not any(published.moved for published in results):
+            self.stdout.write(f"{slug}: version {number} {state} {where}.")
+            if published.displaced:
+                self.stdout.write(f"{slug}: that ended the rollout of {published.displaced}.")
+        if note and not any(published.moved for published in results):
             self.remark("Nothing moved, so the note was not recorded.")
 
     def _roll_out(self, targets: Targets, label: str, share: int, chosen: dict[str, Any]) -> None:
@@ -78,10 +84,7 @@ class Command(FlowCommand):
         except (ProblemsError, Held) as error:
             lines = _lines(GroupRefused({slug: error}))
             raise CommandError("\n".join(["Nothing was published.", *lines])) from error
-        self.remark_on(slug, published.warnings, published.unchecked)
-        state = "is now" if published.moved else "was already"
-        number = published.version.number
-        self.stdout.write(f"{slug}: version {number} {state} given to {share}% of {label}.")
+        self._tell([published], f"given to {share}% of {label}", chosen["note"])
 
     def _targets(self, label: str, options: dict[str, Any]) -> Targets:
         if bool(options["slugs"]) == options["all"] or options["all"] != bool(options["bot"]):
