@@ -1,4 +1,4 @@
-"""Renaming and deleting values and variants."""
+"""Giving and taking away the names of values and variants."""
 
 from dataclasses import replace
 from uuid import uuid4
@@ -11,8 +11,9 @@ from ..core.format.editions import with_values_renamed
 from ..core.format.placeholders import keys
 from ..core.format.values import ValueSet, Variant, value_name_fault
 from ..core.problems import FlowError
+from ..core.validation.variants import state_names
 from ..editing.plans import Plan, carry_out
-from ..models import BotValues, Flow, SiteRole
+from ..models import BotValues, Flow, SiteRole, load_bots
 from ..operations import confirm
 from .outdated import Outdated
 from .plans import ValuesPlan, allowed, locked_values, stored_values, write_values
@@ -25,7 +26,9 @@ def refuse_as_new_name(bot: str, values: ValueSet, name: str) -> None:
         raise FlowError(fault)
     if name in values.defaults:
         raise FlowError(_("There is already a value called '%s'.") % name)
-    if name in uses_of(bot) or any(name in keys(text) for text in cells(values).values()):
+    manifest = load_bots([bot])[bot].draft_manifest
+    taken = {*uses_of(bot), *(state_names(manifest) if manifest else ())}
+    if name in taken or any(name in keys(text) for text in cells(values).values()):
         raise FlowError(
             _("{{ %s }} is already in use for something else. Choose another name.") % name
         )
@@ -91,3 +94,16 @@ def delete_cell(actor: Actor, bot: str, cell: Cell, *, previewed: str | None) ->
         plan = preview_delete_cell(actor, bot, cell)
         confirm(plan, previewed)
         write_values(actor, plan, _("Deleted '%s'") % (cell.name or cell.variant))
+
+
+def make_value(actor: Actor, bot: str, name: str, text: str) -> ValueSet:
+    """A new value with this default. One that has both already is left as it is."""
+    with locked_values(bot):
+        before = stored_values(actor, bot, Right.WORDING)
+        if before.defaults.get(name) == text:
+            return before
+        refuse_as_new_name(bot, before, name)
+        after = with_cells(before, {Cell("default", name): text})
+        plan = allowed(actor, ValuesPlan(bot=bot, before=before, after=after))
+        write_values(actor, plan, _("Made from a prompt"))
+    return after

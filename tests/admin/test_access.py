@@ -30,6 +30,7 @@ from flows_cms.publishing.rollouts import roll_out, stop_rollout
 from flows_cms.scenarios.saving import delete_scenario, replace_scenarios, save_scenario
 from flows_cms.values import naming
 from flows_cms.values.importing import import_values
+from flows_cms.values.replacing import replace_in_values
 from flows_cms.values.restoring import take_back
 from flows_cms.values.saving import save_cells
 from flows_cms.values.sites import set_manager
@@ -142,6 +143,8 @@ def doors_of(flow):
             {WORDING},
             {WORDING},
         ),
+        url("values_replace", flow.bot, q="words"): ({WORDING}, {WORDING}),
+        url("values_make", flow.bot): (None, {WORDING}),
         url("values_import", flow.bot): ({WORDING}, {WORDING}),
         url("values_managers", flow.bot, variant="leeds"): ({PEOPLE}, {PEOPLE}),
         url("flow_group", flow=flow.pk, label="production"): ({PRODUCTION}, {PRODUCTION}),
@@ -347,6 +350,8 @@ def operations(flow):
             lambda a: publishing.release_group(a, {flow.pk: None}, "production", **unseen),
         ),
         ({WORDING}, lambda a: save_cells(a, flow.bot, [CellChange(LEEDS, "9 to 6", "never")])),
+        ({WORDING}, lambda a: naming.make_value(a, flow.bot, "desk", "0113")),
+        ({WORDING}, lambda a: replace_in_values(a, flow.bot, search, "guest", **unseen)),
         ({WORDING}, lambda a: take_back(a, flow.bot, edit, **unseen)),
         ({STRUCTURE}, lambda a: import_values(a, flow.bot, ValueSet({"a": "b"}), **unseen)),
         ({STRUCTURE}, lambda a: naming.rename_value(a, flow.bot, "hours", "times")),

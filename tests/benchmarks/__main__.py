@@ -22,6 +22,7 @@ SECTIONS = {
     "client": ("SQLite",),
     "checks": ("SQLite",),
     "writes": BOTH,
+    "variants": BOTH,
     "admin": ("SQLite",),
     "map": ("SQLite",),
     "scenarios": ("SQLite",),

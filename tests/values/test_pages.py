@@ -167,3 +167,10 @@ def test_only_the_flows_that_a_value_touches_show_as_changed(ada, booking, billi
     # No flow uses it, so it is there for the bot's code, which gets it with any flow.
     ada.open(value("voice")).submit({"text:default:voice:": "cy"})
     assert changed() == ["billing", "booking"]
+
+
+def test_find_looks_inside_values_and_can_replace_there(ada):
+    assert "'clinic' for 'york' Smiles York" in ada.open(url("flow_find", q="smiles york")).text
+    page = ada.open(url("flow_find", q="Smiles", replacement="Grins", preview=1))
+    ada.open(next(link for link in page.links if "/replace/" in link)).submit()
+    assert values_of("shop").filled("leeds")["legal"] == "Grins Leeds is insured."

@@ -26,6 +26,7 @@ from ..excerpts import link_to, marked, struck
 from ..forms.fields import Text
 from ..places import Places
 from .base import ConfirmPage
+from .found_values import found_in_values
 
 PER_PAGE = 40
 COUNTED_AHEAD = 100
@@ -116,6 +117,7 @@ class FindPage(ConfirmPage[editing.Replacement]):
         return self._frame() | {
             "page": page,
             "posted": True,
+            "in_values": found_in_values(self.actor, self.flows, preview.search),
             "texts": [
                 self._to_tick(list(hits)) for _p, hits in groupby(page, attrgetter("passage"))
             ],
@@ -156,6 +158,11 @@ class FindPage(ConfirmPage[editing.Replacement]):
             named = ", ".join(slugs[:LISTED]) + (", …" if slugs[LISTED:] else "")
             message = _("That added errors, which stop publishing, to: %s.") % named
             messages.warning(self.request, message)
+        if found_in_values(self.actor, self.flows, search):
+            messages.warning(
+                self.request,
+                _("Some values still have those words. Find them again to replace them there."),
+            )
         old, new = (Truncator(each).chars(60) for each in (search.text, text))
         return self._done([{"step": str(done.step), "old": old, "new": new}, *self._undoable])
 
@@ -185,8 +192,10 @@ class FindPage(ConfirmPage[editing.Replacement]):
     def _found(self, search: Search) -> dict[str, Any]:
         wanted = PER_PAGE * max(0, min(as_id(self.page_number or ""), 10**6) - 1) + COUNTED_AHEAD
         found = list(islice(find(self.flows, search), wanted + 1))
-        notes = {"there_are_more": len(found) > wanted, "loose": not found}
-        if not found:
+        in_values = found_in_values(self.actor, self.flows, search)
+        loose = not (found or in_values)
+        notes = {"there_are_more": len(found) > wanted, "loose": loose, "in_values": in_values}
+        if loose:
             search = LooseSearch(search.text)
             found = nearest(self.flows, search, NEAREST_SHOWN)
         page = self.paginate(found[:wanted], PER_PAGE)

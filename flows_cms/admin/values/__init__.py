@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from ...models import BotValues
 from ..base import BaseAdmin, actor_of
-from . import editors, files, history, lists, managers, naming
+from . import editors, files, finding, history, lists, managers, naming
 
 PAGES_OF_A_BOT = {
     "value": editors.ValuePage,
@@ -18,6 +18,8 @@ PAGES_OF_A_BOT = {
     "export": files.ExportValuesPage,
     "history": history.ValueHistoryPage,
     "undo": history.TakeBackPage,
+    "replace": finding.ReplaceInValuesPage,
+    "make": finding.MakeValuePage,
     "managers": managers.ManagersPage,
 }
 
