@@ -55,7 +55,7 @@ async def report(cms: FlowClient) -> None:
 async def answer(cms: FlowClient, options: argparse.Namespace, terminal: "Terminal") -> bool:
     """Take one call. Fetching for each call is what makes a publish or rollback hold at once."""
     try:
-        fetched = await cms.get(options.slug, options.label)
+        fetched = await cms.get(options.slug, options.label, variant=options.variant)
         flow = Flow(FlowConfig.from_json(fetched.text), handlers=handlers)
     except (ClientError, FlowReferenceError, ValidationError) as error:
         # A real bot would hand the caller to a person here.
@@ -163,6 +163,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m project.bot")
     parser.add_argument("slug", nargs="?", default="bike_repair")
     parser.add_argument("--label", default="production")
+    parser.add_argument("--variant", help="a shop's name or number, such as harbour")
     parser.add_argument("--model", default="gpt-4.1")
     options = parser.parse_args()
     for name in ("FLOWS_CMS_URL", "FLOWS_CMS_KEY", "OPENAI_API_KEY"):

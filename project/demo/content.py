@@ -9,8 +9,10 @@ from django.core.management import call_command
 from django.db import connection, transaction
 
 from flows_cms.access import Actor
+from flows_cms.core.changes.search import Search
 from flows_cms.core.format.placeholders import keys
 from flows_cms.core.reading.scenarios import read_scenarios_beside
+from flows_cms.editing import replace
 from flows_cms.models import PRODUCTION, ApiKey, Flow
 from flows_cms.models.bots import key_digest
 from flows_cms.scenarios.saving import replace_scenarios
@@ -19,11 +21,12 @@ from ..environment import DATA_DIR, DEMO_KEY
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "flows"
 SCENARIOS = EXAMPLES.with_name("scenarios")
+VALUES = EXAMPLES.parent / "values.yaml"
+# The example files run in any Pipecat bot, which then sets these. Here each shop has its own.
+SHARED = {"{{ shop_name }}": "{{ shop }}", "{{ opening_hours }}": "{{ hours }}"}
 BOT = "demo"
 FIRST_FLOW = "bike_repair"
 SAMPLE_VALUES = {
-    "shop_name": "Spoke & Sprocket",
-    "opening_hours": "nine to six, Tuesday to Saturday",
     "caller.first_name": "Sam",
     "caller.phone": "555 0142",
     "contact_phone": "555 0199",
@@ -59,6 +62,8 @@ Fetch a flow as a bot would:
 
 curl -H 'Authorization: Bearer {key}' {url}/api/{path}
 
+Add ?variant=harbour for the second shop's.
+
 To see what calls look like, run in another terminal: make calls PORT={url.rpartition(":")[2]}
 
 Press Ctrl-C to stop. Your edits are kept in {DATA_DIR}.
@@ -66,14 +71,19 @@ Press Ctrl-C to stop. Your edits are kept in {DATA_DIR}.
 
 
 def _load_examples() -> None:
-    call_command("flows_import", EXAMPLES, bot=BOT, publish=PRODUCTION, stdout=StringIO())
+    call_command("flows_values", "import", VALUES, bot=BOT, stdout=StringIO())
+    call_command("flows_import", EXAMPLES, bot=BOT, stdout=StringIO())
+    actor = Actor.trusted("demo")
+    for fact, value in SHARED.items():
+        replace(actor, Flow.objects.all(), Search(fact), value, previewed=None)
+    call_command("flows_publish", all=True, bot=BOT, stdout=StringIO())
     for flow in Flow.objects.all():
         used = keys(flow.draft().served.body)
         flow.sample_values = {key: SAMPLE_VALUES[key] for key in used if key in SAMPLE_VALUES}
         flow.save()
         # After publishing, so that starting the demo spends nothing on an LLM.
         if scenarios := read_scenarios_beside(SCENARIOS / f"{flow.slug}.yaml"):
-            replace_scenarios(Actor.trusted("demo"), flow.pk, scenarios, previewed=None)
+            replace_scenarios(actor, flow.pk, scenarios, previewed=None)
 
 
 def _password() -> str:

@@ -48,7 +48,8 @@ def test_the_demo_works_as_printed_and_keeps_edits_when_run_again(tmp_path):
     assert not (tmp_path / "real").exists()
     flows = json.loads(manage("dumpdata", "flows_cms.Flow"))
     samples = [json.loads(flow["fields"]["sample_values"]) for flow in flows]
-    assert [values["shop_name"] for values in samples] == ["Spoke & Sprocket"] * 3
+    assert {values.get("repair.job") for values in samples} == {"brakes", None}
+    assert "Sprocket Harbour" in manage("flows_export", "bike_hire", "--at=1", "--variant=harbour")
 
     other = EXAMPLES / "repair_status.yaml"
     manage("flows_import", other, "--slug=bike_repair", "--replace", "--publish")

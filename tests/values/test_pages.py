@@ -174,3 +174,12 @@ def test_find_looks_inside_values_and_can_replace_there(ada):
     page = ada.open(url("flow_find", q="Smiles", replacement="Grins", preview=1))
     ada.open(next(link for link in page.links if "/replace/" in link)).submit()
     assert values_of("shop").filled("leeds")["legal"] == "Grins Leeds is insured."
+
+
+def test_a_rehearsal_is_of_any_variant_and_a_version_has_its_own_values(ada, booking):
+    publish(booking)
+    ada.open(value()).submit({YORK: "8 to noon"})
+    page = ada.open(url("flow_rehearse", booking.pk))
+    assert "Bright Smiles is insured. Open 9 to 5." in page.text
+    assert "Smiles York is insured. Open 8 to noon." in page.submit(variant="york").text
+    assert "Open 8 to 4." in ada.open(url("flow_rehearse", booking.pk, at=1, variant="york")).text

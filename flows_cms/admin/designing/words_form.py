@@ -38,7 +38,9 @@ class WordsForm(forms.Form):
         for path, (label, text) in sorted(texts.items(), key=lambda t: t[0][0] != "task_messages"):
             name = "-".join(map(str, path))
             self.paths[name] = path
-            widget = Prose(placeholders=path in places and _is_filled(places[path]))
+            widget = Prose(
+                placeholders=path in places and _is_filled(places[path]), served=path in places
+            )
             self.fields[name] = Text(label=label, initial=text, widget=widget, disabled=disabled)
 
     @classmethod

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -14,6 +15,9 @@ from ...drafts.samples import sample_state
 from .widgets import Options
 
 DELETED_NODE = gettext_lazy("(a deleted node)")
+
+PREVIEWED = 3000
+"""How many characters of a value a prompt's preview shows."""
 
 
 class Choices:
@@ -56,6 +60,10 @@ class Choices:
             },
             "actionTypes": list(manifest.action_types),
             "keys": sorted({*manifest.session_facts, *(key for w in writes for key in w.keys)}),
+            "values": {
+                name: Truncator(text).chars(PREVIEWED)
+                for name, text in self.review.edition.values.filled().items()
+            },
             "samples": flatten(sample_state(self.review.flow)),
             "schemas": {
                 "cases": _rows(

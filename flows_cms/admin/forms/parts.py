@@ -61,7 +61,7 @@ class FunctionForm(PartForm):
     tool = name_field(
         label=_("Tool"), widget=Select, help_text=_("The LLM decides when to use it, and how.")
     )
-    description = Text(widget=Prose(), **like(Function, "description"))
+    description = Text(widget=Prose(served=True), **like(Function, "description"))
     branch_field = name_field(
         widget=Line({"data-suggest": "fields"}), **like(Function, "branch_field")
     )

@@ -65,10 +65,15 @@ class Hidden(Line):
 
 
 class Prose(forms.Textarea):
-    """A text area that grows. ``placeholders`` turns on highlighting, completion and preview."""
+    """A text area that grows. ``placeholders`` turns on highlighting, completion and preview.
 
-    def __init__(self, *, placeholders: bool = False, rows: int = 2) -> None:
-        super().__init__({"rows": rows, "dir": "auto", "data-prompt": placeholders})
+    ``served`` turns them on for values alone, in a text that Pipecat does not fill.
+    """
+
+    def __init__(self, *, placeholders: bool = False, served: bool = False, rows: int = 2) -> None:
+        super().__init__(
+            {"rows": rows, "dir": "auto", "data-prompt": placeholders, "data-served": served}
+        )
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         attrs = {"name": name} | self.build_attrs(self.attrs, attrs)

@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from ...core.format import placeholders
-from ...core.format.parts import Branch, FlowDraft, Function
+from ...core.format.editions import Edition
+from ...core.format.parts import Branch, Function
 from ...core.graph.entry import filled_texts
 from ...core.graph.links import FlowGraph
 from ...core.graph.walks import nodes_around
@@ -19,9 +20,10 @@ from ...core.rehearsal.recording import scenario_of_steps
 from ...core.rehearsal.state import flatten
 from ...core.rehearsal.steps import RehearsalStep, replay, restarted, unmatched_value
 from ...drafts.samples import sample_state
+from ...models import Version
 from ...scenarios.saving import free_name
 from ..scenarios.editing import save_recording
-from .history import SourcePage
+from .history import SourcePage, Subject
 
 MAX_STEPS = 500
 MAX_LISTED = 60
@@ -45,9 +47,11 @@ class StateField(NamedTuple):
 class RehearsePage(SourcePage):
     def get(self, request: HttpRequest) -> HttpResponse:
         source = self.source("at")
+        edition = self._edition(source)
+        variant = request.POST.get("variant", request.GET.get("variant")) or None
         graph = self.review.graph
-        if source.row:
-            graph = FlowGraph(FlowDraft.model_validate(source.document))
+        if source.row or edition.values:
+            graph = FlowGraph(edition.flow(variant))
         steps, unused = self._steps()
         resets = "resets" in request.POST
         done = replay(
@@ -60,7 +64,9 @@ class RehearsePage(SourcePage):
         if "save" in request.POST:
             try:
                 name, state = self.parameter("name").strip(), sample_state(self.flow)
-                made = scenario_of_steps(name, graph.flow, state, steps, resets=resets)
+                made = scenario_of_steps(
+                    name, graph.flow, state, steps, resets=resets, variant=variant or ""
+                )
                 return save_recording(self, made)
             except FlowError as error:
                 unsaved = self.explain(error)
@@ -85,6 +91,11 @@ class RehearsePage(SourcePage):
             functions=[(f, list(self._outcomes(f))) for f in call.functions] if call else [],
             state=[StateField(key, shown.get(key, ""), held.get(key, "")) for key in keys],
             resets=resets,
+            variant=variant and edition.values.variant_name(variant),
+            variants=edition.values.variants,
+            values=[
+                each for each in edition.values.filled(variant).items() if each[0] in edition.used
+            ],
             unsaved=unsaved,
             scenario_name=free_name(self.flow, _("To %s") % call.node[:150]) if call else "",
             unvisited=[(key, self.places.node(key)) for key in unvisited[:MAX_LISTED]],
@@ -92,6 +103,13 @@ class RehearsePage(SourcePage):
         )
 
     post = get
+
+    def _edition(self, source: Subject) -> Edition:
+        """A version has its own values. An earlier draft is filled with today's."""
+        if isinstance(source.row, Version):
+            return source.row.edition
+        present = self.review.edition
+        return Edition.of(source.document, present.values) if source.row else present
 
     def _steps(self) -> tuple[list[RehearsalStep], dict[str, JsonValue]]:
         """The steps after the button that was pressed, and typed values that none of them uses."""

@@ -1,4 +1,4 @@
-// Text areas that grow, mark their placeholders, complete keys and preview sample values.
+// Text areas that grow, mark their placeholders, complete keys and values, and preview them.
 // The text area stays a real one, so undo, spellcheck and right-to-left text are the browser's.
 
 "use strict";
@@ -7,6 +7,7 @@
   const words = document.getElementById("fc-words").dataset;
   const form = document.querySelector(".fc-editor");
   const samples = new Map(Object.entries(data.samples));
+  const values = new Map(Object.entries(data.values));
   const keys = [...new Set([...data.keys, ...samples.keys()])].sort();
   // A whole mapping would be read out with its braces, so its parts are offered first.
   const mappings = new Set(keys.map((key) => key.split(".")).flatMap((names) => names.map((_, end) => names.slice(0, end).join("."))));
@@ -32,11 +33,20 @@
     return found;
   }
 
-  function marked(text, key) {
-    return key ? make("mark", { textContent: text, className: isKnown(key) ? "" : "fc-warning" }) : text;
+  /** `atCallTime` is whether Pipecat fills this text. The CMS fills values in any. */
+  function marked(text, key, atCallTime) {
+    if (values.has(key)) return make("mark", { textContent: text, className: "fc-value" });
+    return key && atCallTime ? make("mark", { textContent: text, className: isKnown(key) ? "" : "fc-warning" }) : text;
   }
 
-  function filled(text, key) {
+  function filled(text, key, atCallTime) {
+    if (values.has(key)) {
+      const mark = make("mark", { className: "fc-value", title: key });
+      // The server has filled the values inside it.
+      mark.append(pieces(values.get(key), (inner, name) => (values.has(name) ? inner : filled(inner, name, atCallTime))));
+      return mark;
+    }
+    if (!atCallTime) return text;
     if (!key) return text.slice(1);
     return make("mark", samples.has(key) ? { textContent: samples.get(key) } : { textContent: text, title: words.noSample });
   }
@@ -47,10 +57,13 @@
     return "prompt" in area.dataset && (!kind || kind === "tts_say");
   }
 
-  function matching(start) {
+  const isServed = (area) => "prompt" in area.dataset || "served" in area.dataset;
+
+  function matching(start, area) {
     const wanted = start.toLowerCase();
     const rank = (key) => 2 * mappings.has(key) + !key.toLowerCase().startsWith(wanted);
-    return keys.filter((key) => key.toLowerCase().includes(wanted)).sort((one, other) => rank(one) - rank(other));
+    const names = new Set([...values.keys(), ...(isFilled(area) ? keys : [])]);
+    return [...names].filter((key) => key.toLowerCase().includes(wanted)).sort((one, other) => rank(one) - rank(other));
   }
 
   function complete(area, backdrop) {
@@ -58,7 +71,7 @@
     area.after(list);
     area.setAttribute("aria-autocomplete", "list");
     area.setAttribute("aria-controls", list.id);
-    const typed = () => isFilled(area) ? area.value.substring(area.selectionStart - 500, area.selectionStart).match(BEING_TYPED) : null;
+    const typed = () => area.value.substring(area.selectionStart - 500, area.selectionStart).match(BEING_TYPED);
     const selected = () => list.querySelector("[aria-selected=true]");
 
     function select(option) {
@@ -97,8 +110,9 @@
 
     area.addEventListener("input", () => {
       const start = typed()?.[2];
-      const matches = start === undefined ? [] : matching(start);
+      const matches = start === undefined ? [] : matching(start, area);
       list.replaceChildren(...matches.map((key, index) => make("li", { id: `${list.id}-${index}`, role: "option", textContent: key })));
+      for (const option of list.children) if (values.has(option.textContent)) option.dataset.kind = words.value;
       list.dataset.more = matches.length > IN_SIGHT ? `${matches.length} ${words.count}` : "";
       select(list.firstElementChild);
       if (matches.length) placeAtCaret();
@@ -149,18 +163,20 @@
     preview.dataset.title = words.preview;
     area.before(wrapper, preview);
     wrapper.append(backdrop, area);
+    const shown = (text, how) => pieces(text, (found, key) => how(found, key, isFilled(area)));
     let lines = [];
 
     function showPreview() {
-      preview.hidden = !isFilled(area) || area.value.search(PLACEHOLDER) < 0;
-      if (!preview.hidden) preview.replaceChildren(pieces(nearCaret(area).trimEnd(), filled));
+      const fills = ([, escape, key]) => isFilled(area) || (!escape && values.has(key));
+      preview.hidden = !isServed(area) || ![...area.value.matchAll(PLACEHOLDER)].some(fills);
+      if (!preview.hidden) preview.replaceChildren(shown(nearCaret(area).trimEnd(), filled));
     }
 
     function update() {
       const before = lines;
       lines = area.value.split("\n");
       // Laying out marks takes time in the square of a paragraph's length.
-      redraw(backdrop, before, lines, (line) => (isFilled(area) && line.length <= LONG ? pieces(line, marked) : line));
+      redraw(backdrop, before, lines, (line) => (isServed(area) && line.length <= LONG ? shown(line, marked) : line));
       showPreview();
     }
 
@@ -173,10 +189,11 @@
     });
     window.addEventListener("pageshow", update);
     update();
-    if ("prompt" in area.dataset) complete(area, backdrop);
+    if (isServed(area)) complete(area, backdrop);
   }
 
   const enhanceAll = (root) => root.querySelectorAll(".fc-field > textarea[dir]").forEach(enhance);
   form.addEventListener("formset:added", ({ target }) => enhanceAll(target));
+  form.addEventListener("fc:value-made", ({ detail }) => values.set(detail.name, detail.text));
   enhanceAll(form);
 }
