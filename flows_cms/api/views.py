@@ -142,7 +142,7 @@ def calls(request: HttpRequest) -> HttpResponse:
         raise Refused(status, "invalid_calls", str(error)) from None
     refused = [{"id": call, "message": why} for call, why in receipt.refused.items()]
     return JsonResponse(
-        {"stored": len(receipt.stored), "repeated": receipt.repeated, "refused": refused}
+        {"stored": receipt.stored, "repeated": receipt.repeated, "refused": refused}
     )
 
 

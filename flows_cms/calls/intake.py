@@ -5,14 +5,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from uuid import UUID
 
+from django.db import connections
+
 from ..access import NotAllowed
 from ..caching import BoundedCache
 from ..core.calls.figures import Figures, trouble_kinds
 from ..core.calls.records import CallRecord
 from ..core.format.parts import FlowDraft
 from ..core.graph.links import FlowGraph
+from ..editing.inserting import insert
 from ..models import ApiKey, Call, CallDay, Flow, Version
 from ..models.calls import FALLBACK, day_of, kept_since, storable
+from ..models.primary import primary
 from ..operations import locked
 from .expiry import prune_some
 from .judging import judge
@@ -25,7 +29,7 @@ _node_names: BoundedCache[frozenset[str]] = BoundedCache(8_000_000)
 
 @dataclass
 class Receipt:
-    stored: list[Call] = field(default_factory=list)
+    stored: int = 0
     repeated: int = 0
     refused: dict[UUID, str] = field(default_factory=dict)
     """Why, for each call that can never be stored. It does not hold up the rest."""
@@ -46,7 +50,8 @@ def take_in(key: ApiKey, records: list[CallRecord]) -> Receipt:
         ids = dict(Flow.objects.filter(**own).values_list("slug", "pk"))
         for slug, sent in by_slug.items():
             if new := _sift(ids.get(slug), sent, receipt):
-                receipt.stored += _store(ids[slug], key.reports, new)
+                _store(ids[slug], key.reports, new)
+                receipt.stored += len(new)
                 judge(ids[slug], key.reports)
     prune_some()
     return receipt
@@ -94,57 +99,55 @@ def _nodes_by_version(flow_id: int, numbers: set[int]) -> dict[int, frozenset[st
     return found
 
 
-def _store(flow_id: int, label: str, records: list[CallRecord]) -> list[Call]:
-    now = datetime.now(UTC)
-    calls = []
+def _store(flow_id: int, label: str, records: list[CallRecord]) -> None:
+    now, database = datetime.now(UTC), connections[primary()]
+    rows = []
     by_day = defaultdict(list)
     for record in records:
         started, number = min(record.started, now), record.version or FALLBACK
-        calls.append(
-            Call(
-                flow_id=flow_id,
-                uuid=record.id,
-                number=number,
-                label=label,
-                variant=record.variant,
-                reference=record.reference,
-                started_at=storable(started),
-                stale=record.stale,
-                troubles=" ".join(sorted(kind.mark for kind in trouble_kinds(record))),
-                body=record.as_json(),
-            )
+        rows.append(
+            {
+                "flow_id": flow_id,
+                "uuid": record.id.hex,
+                "number": number,
+                "label": label,
+                "variant": record.variant,
+                "reference": record.reference,
+                "started_at": database.ops.adapt_datetimefield_value(storable(started)),
+                "stale": record.stale,
+                "troubles": " ".join(sorted(kind.mark for kind in trouble_kinds(record))),
+                "body": record.as_json(),
+            }
         )
-        for variant in {"", record.variant}:
-            by_day[variant, day_of(started), number].append(record)
-    Call.objects.bulk_create(calls)
+        by_day[record.variant, day_of(started), number].append(record)
+    insert(Call, rows)
     _count(flow_id, label, by_day)
-    return calls
 
 
 def _count(flow_id: int, label: str, by_day: dict[tuple[str, date, int], list[CallRecord]]) -> None:
     variants, days, numbers = map(set, zip(*by_day, strict=True))
     stored = CallDay.objects.filter(
-        flow=flow_id, label=label, variant__in=variants, day__in=days, number__in=numbers
+        flow=flow_id, label=label, variant__in={"", *variants}, day__in=days, number__in=numbers
     )
-    earlier = {(row.variant, row.day, row.number): row for row in stored}
-    rows = []
-    for (variant, day, number), records in by_day.items():
-        before = earlier.get((variant, day, number)) or CallDay()
-        rows.append(
-            CallDay(
-                flow_id=flow_id,
-                variant=variant,
-                day=day,
-                label=label,
-                number=number,
-                calls=before.calls + len(records),
-                troubled=before.troubled + sum(bool(record.troubles) for record in records),
-                stale=before.stale + sum(record.stale for record in records),
-                figures=(Figures.from_json(before.figures) + Figures.of(records)).as_json(),
-            )
-        )
+    rows = {(row.variant, row.day, row.number): row for row in stored}
+    added: dict[tuple[str, date, int], Figures] = defaultdict(Figures)
+    for (own_variant, day, number), records in by_day.items():
+        figures = Figures.of(records)
+        troubled = [record for record in records if record.troubles]
+        for variant in {"", own_variant}:
+            if (key := (variant, day, number)) not in rows:
+                rows[key] = CallDay(
+                    flow_id=flow_id, label=label, variant=variant, day=day, number=number
+                )
+            rows[key].calls += len(records)
+            rows[key].troubled += len(troubled)
+            rows[key].stale += sum(record.stale for record in troubled)
+            added[key] += figures
+    for key, figures in added.items():
+        rows[key].figures = (Figures.from_json(rows[key].figures) + figures).as_json()
+        rows[key].pk = None  # The statement finds a stored row by its unique fields.
     CallDay.objects.bulk_create(
-        rows,
+        [rows[key] for key in added],
         update_conflicts=True,
         unique_fields=["flow", "variant", "day", "label", "number"],
         update_fields=["calls", "troubled", "stale", "figures"],

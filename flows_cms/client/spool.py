@@ -28,7 +28,7 @@ logger = logging.getLogger("flows_cms.client")
 
 MAX_WAITING_CALLS = 5000
 MAX_WAITING_BYTES = 20_000_000
-BATCH_CALLS = 100
+BATCH_CALLS = 200
 BATCH_BYTES = 500_000
 GAP_SECONDS = 1.0
 """The least time between two rounds of sending. It doubles with each failure."""

@@ -61,7 +61,7 @@ class Migration(migrations.Migration):
                     ),
                 ],
                 "constraints": [
-                    models.UniqueConstraint(fields=("uuid", "flow"), name="flows_cms_call_once")
+                    models.UniqueConstraint(fields=("flow", "uuid"), name="flows_cms_call_once")
                 ],
             },
         ),

@@ -63,7 +63,7 @@ class Call(PrimaryModel):
 
     class Meta:
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["uuid", "flow"], name="flows_cms_call_once")]
+        constraints = [models.UniqueConstraint(fields=["flow", "uuid"], name="flows_cms_call_once")]
         indexes = [
             models.Index(fields=["flow", "number", "label", "started_at"], name="flows_cms_calls"),
             models.Index(

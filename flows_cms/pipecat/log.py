@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from ..client import FetchedFlow
 from ..core.calls import records
-from ..core.calls.records import CallRecord, Cause, Ending, FunctionUse, Trouble, Visit
+from ..core.calls.records import CallRecord, Cause, Ending, RecordedUse, Trouble, Visit
 
 logger = logging.getLogger("flows_cms.pipecat")
 
@@ -47,7 +47,7 @@ class CallLog:
             # The last one is kept, since it is the one that leads on.
             del visit.functions[records.MAX_PER_VISIT - 1 :]
             visit.functions.append(
-                FunctionUse(
+                RecordedUse(
                     name=_clipped(name),
                     at=self._now(),
                     case=case and _clipped(case),

@@ -63,7 +63,7 @@ class Rescue:
             return False
         self.ending = Ending.HANDED_OVER
         try:
-            if await self._on_trouble(trouble.model_copy()) is not False:
+            if await self._on_trouble(trouble) is not False:
                 return True
         except Exception:
             logger.exception("on_trouble failed, so the call gets the usual rescue.")

@@ -27,6 +27,9 @@ SECTIONS = {
     "map": ("SQLite",),
     "scenarios": ("SQLite",),
     "crowd": BOTH,
+    "calls": BOTH,
+    "million": ("SQLite",),
+    "watch": ("SQLite",),
     "tools": ("SQLite",),
 }
 

@@ -8,16 +8,17 @@ import os
 import time
 from functools import cache
 
+from django.db import transaction
 from django.db.models import F, Prefetch
 from django.http import HttpResponse, JsonResponse
 from django.urls import path
 from rest_framework import serializers
-from rest_framework.generics import RetrieveAPIView
+from rest_framework.generics import CreateAPIView, RetrieveAPIView
 
 from flows_cms.models import Action, Case, Flow, Function, Message, Node, Version
 from project.urls import urlpatterns as site
 
-from .models import StoredFlow
+from .models import PlainCall, PlainStep, StoredFlow
 
 
 class MessageSerializer(serializers.ModelSerializer):
@@ -104,6 +105,38 @@ class Stored(RetrieveAPIView):
     lookup_field = "slug"
 
 
+class StepSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = PlainStep
+        exclude = ["call"]
+
+
+class CallSerializer(serializers.ModelSerializer):
+    route = StepSerializer(many=True, write_only=True)
+
+    class Meta:
+        model = PlainCall
+        fields = "__all__"
+
+    def create(self, data):
+        steps = data.pop("route")
+        call = PlainCall.objects.create(**data)
+        for step in steps:
+            PlainStep.objects.create(call=call, **step)
+        return call
+
+
+class PlainCalls(CreateAPIView):
+    """Takes a whole batch, in one transaction. It keeps no daily counts."""
+
+    def get_serializer(self, **options):
+        return CallSerializer(many=True, **options)
+
+    @transaction.atomic
+    def perform_create(self, serializer):
+        serializer.save()
+
+
 @cache
 def _bytes(slug):
     return Version.objects.filter(flow__slug=slug).first().body.encode()
@@ -122,6 +155,7 @@ urlpatterns = [
     path("constant/<slug>/", constant),
     path("stored/<slug>/", Stored.as_view()),
     path("nested/<slug>/", Nested.as_view()),
+    path("plain-calls/", PlainCalls.as_view()),
     *site,
     path("worker/", worker),
 ]

@@ -68,6 +68,8 @@ def test_only_a_key_that_reports_for_the_label_may_send(api):
     [
         ({"transcript": "Hello"}, "calls.1.transcript"),
         ({"troubles": [trouble("KeyError: 'pin'")]}, "calls.1.troubles.0.cause"),
+        ({"route": [{"node": "greet", "at": 0, "said": "Hi"}]}, "calls.1.route.0.said"),
+        ({"route": [{"node": "greet", "at": 0, "replies": [1] * 21}]}, "calls.1.route.0.replies"),
         ({"reference": "a\0b"}, "calls.1.reference"),
         ({"version": 10**30}, "calls.1.version"),
         ({"started": "2026-01-01T00:00:00"}, "calls.1.started"),

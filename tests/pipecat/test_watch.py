@@ -145,13 +145,14 @@ class Case:
     def hangs_up(self):
         return self.ending in ("bot", "apology")
 
-    async def place(self, watched=True):
+    async def place(self, watched=True, call=None, on_start=lambda: None):
         records = []
         cms = SimpleNamespace(record=records.append)
         fetched = FetchedFlow(text="", version=3, slug="orders", label="production")
 
         def prepare(built, manager):
             given = {k: partial(v, manager) if callable(v) else v for k, v in self.watching.items()}
+            manager.worker.add_event_handler("on_pipeline_started", lambda *_: on_start())
             if watched:
                 watch(cms, fetched, built, manager, **given)
 
@@ -159,7 +160,7 @@ class Case:
             return not self.hangs_up and self.heard[-1] in call.spoken
 
         call = await place_call(
-            self.flow, HANDLERS, self.script, prepare=prepare, until=over, **self.options
+            self.flow, HANDLERS, self.script, call=call, prepare=prepare, until=over, **self.options
         )
         return call, records
 

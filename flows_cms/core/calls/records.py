@@ -5,6 +5,7 @@ returned. The one exception is ``reference``, which the bot chooses. Times are i
 ``at`` counts from the start of the call.
 """
 
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
@@ -24,6 +25,7 @@ REFERENCE_LENGTH = 100
 VARIANT_LENGTH = 100
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
+_FEW = Field(max_length=MAX_PER_VISIT)
 Name = Annotated[str, Field(max_length=NAME_LENGTH)]
 Milliseconds = Annotated[int, Field(ge=0, le=MAX_MILLISECONDS)]
 
@@ -54,11 +56,9 @@ class Ending(StrEnum):
     HANDED_OVER = "handed_over"
 
 
-class _Closed(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class FunctionUse(_Closed):
+# A batch has thousands of these parts, and dataclasses are quicker to make than models.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RecordedUse:
     """The LLM called a function."""
 
     name: Name
@@ -70,24 +70,28 @@ class FunctionUse(_Closed):
     """The node that it led to, or None if the call stayed."""
 
 
-class Visit(_Closed):
+@dataclass(slots=True, kw_only=True)
+class Visit:
     """A stay in one node, under its run-time name."""
 
     node: Name
     at: Milliseconds
-    functions: list[FunctionUse] = Field(default_factory=list, max_length=MAX_PER_VISIT)
-    replies: list[Milliseconds] = Field(default_factory=list, max_length=MAX_PER_VISIT)
+    functions: Annotated[list[RecordedUse], _FEW] = field(default_factory=list)
+    replies: Annotated[list[Milliseconds], _FEW] = field(default_factory=list)
     """For each reply, how long the caller waited for it."""
 
 
-class Trouble(_Closed):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trouble:
     cause: Cause
     at: Milliseconds
     node: Name | None = None
     name: Name = ""
 
 
-class CallRecord(_Closed):
+class CallRecord(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     id: UUID
     flow: Annotated[str, Field(pattern=r"^[-a-zA-Z0-9_]+$", max_length=200)]
     version: Annotated[int, Field(ge=1, lt=2**31)] | None
