@@ -166,9 +166,17 @@ class Testbed:
 
     def in_its_names(self, scenarios: Sequence[Scenario]) -> Sequence[Scenario]:
         """Scenarios use the draft's names, which may have changed since a version was made."""
-        if not (self._written and scenarios):
-            return scenarios
-        now, then = review(self.flow).snapshot, Snapshot.of(self.edition.editable())
-        since = inverse(renames_between(self.flow, self._written))
-        back = Renaming.made_by(changes(now, then, since), now)
+        back = self._renaming(to_draft=False) if scenarios else None
         return [back.of(scenario) for scenario in scenarios] if back else scenarios
+
+    def in_the_drafts_names(self, scenario: Scenario) -> Scenario:
+        forward = self._renaming(to_draft=True)
+        return forward.of(scenario) if forward else scenario
+
+    def _renaming(self, *, to_draft: bool) -> Renaming | None:
+        if self._written is None:
+            return None
+        then, now = Snapshot.of(self.edition.editable()), review(self.flow).snapshot
+        since = renames_between(self.flow, self._written)
+        old, new, renames = (then, now, since) if to_draft else (now, then, inverse(since))
+        return Renaming.made_by(changes(old, new, renames), old)

@@ -7,12 +7,15 @@ from flows_cms.access import Actor
 from flows_cms.core.format.values import ValueSet
 from flows_cms.core.rehearsal.scenario import scenarios_to_yaml
 from flows_cms.drafts.exporting import export
+from flows_cms.editing import save_edit
 from flows_cms.models import Flow
+from flows_cms.models.validation import Edit
+from flows_cms.publishing import publish
 from flows_cms.scenarios.asking import web_thread
 from flows_cms.scenarios.saving import scenarios_of
 from flows_cms.values.importing import import_values
 
-from ..drafts import reword
+from ..drafts import DESIGNER, reword
 from ..llm import Raw
 from ..scenarios.samples import keep, ordering, played
 from .staff import node_url, url
@@ -57,6 +60,15 @@ def test_a_chat_becomes_a_scenario_that_passes_without_asking_again(writer, flow
         "delivery.ask",
     )
     assert (played(flow)[0].status, len(llm.requests)) == ("passed", 3)
+
+
+def test_a_chat_with_a_version_is_saved_in_the_drafts_names(writer, flow, llm):
+    publish(flow)
+    node = flow.nodes.get(name="greet")
+    node.name = "welcome"
+    save_edit(DESIGNER, node, Edit())
+    press(writer.open(url("flow_chat", flow.pk, at=1)), "ask").submit(save="1")
+    assert scenarios_of(flow)[0].turns[0].expect.node == "welcome"
 
 
 def test_again_shows_old_and_new_and_asks_only_what_changed(writer, flow, llm):

@@ -138,3 +138,16 @@ def test_a_function_is_renamed_only_where_it_was(flow):
 def test_a_duplicate_has_the_scenarios(flow):
     keep(flow)
     assert scenarios_of(editing.duplicate_flow(DESIGNER, flow.pk, "copy")) == [ordering()]
+
+
+@pytest.mark.parametrize("natural", [False, True])
+def test_a_fixture_has_the_scenarios_and_no_stored_answer(flow, llm, tmp_path, natural):
+    keep(flow)
+    played(flow)
+    keys = {"use_natural_foreign_keys": natural, "use_natural_primary_keys": natural}
+    fixture = tmp_path / "all.json"
+    fixture.write_text(command("dumpdata", "flows_cms", **keys))
+    assert "storedanswer" not in fixture.read_text()
+    editing.delete_flows(DESIGNER, [flow.pk], previewed=None)
+    command("loaddata", fixture)
+    assert scenarios_of(Flow.objects.get()) == [ordering()]

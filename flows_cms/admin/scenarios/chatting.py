@@ -125,7 +125,7 @@ class ChatPage(TestbedPage):
         if self._content(chat) != chat.content or not _is_at_rest(take):
             raise FlowError(_("Nothing was saved, as the chat has changed. Look at it again."))
         scenario = scenario_of_chat(self.parameter("name").strip(), take.play)
-        return save_recording(self, scenario)
+        return save_recording(self, self.testbed.in_the_drafts_names(scenario))
 
     def _show(self, chat: Chat, take: Take, refused: str) -> HttpResponse:
         play, script = take.play, chat.script
