@@ -1,5 +1,6 @@
 scenarios:
   - name: A brake repair is priced and booked
+    state: &shop {shop_name: Spoke & Sprocket, opening_hours: "nine to six, Tuesday to Saturday"}
     turns:
       - expect:
           node: welcome
@@ -31,6 +32,7 @@ scenarios:
           node: goodbye
 
   - name: A job with no list price goes to a mechanic
+    state: *shop
     turns:
       - caller: My frame is cracked. How much is it to weld it?
         tools:
@@ -43,6 +45,7 @@ scenarios:
 
   - name: A full day is turned down
     start: choose_day
+    state: *shop
     turns:
       - caller: Can I bring it on Saturday?
         tools:

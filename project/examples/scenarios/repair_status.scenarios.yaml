@@ -1,5 +1,6 @@
 scenarios:
   - name: A finished bike is ready to collect
+    state: {shop_name: Spoke & Sprocket, opening_hours: "nine to six, Tuesday to Saturday"}
     turns:
       - caller: My ticket number is 1041.
         tools:
