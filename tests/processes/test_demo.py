@@ -52,7 +52,8 @@ def test_the_demo_works_as_printed_and_keeps_edits_when_run_again(tmp_path):
     assert "Sprocket Harbour" in manage("flows_export", "bike_hire", "--at=1", "--variant=harbour")
 
     other = EXAMPLES / "repair_status.yaml"
-    manage("flows_import", other, "--slug=bike_repair", "--replace", "--publish")
+    manage("flows_import", other, "--slug=bike_repair", "--replace")
+    manage("flows_publish", "bike_repair", "--override=Its scenarios are for the other flow.")
     manage("flows_key", "revoke", manage("flows_key", "list").split()[0])
     with demo(env) as second:
         assert follow_instructions(second)["initial_node"] == "ask_ticket"
