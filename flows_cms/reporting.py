@@ -109,8 +109,10 @@ def handler_users(bot: str, statuses: Iterable[Status]) -> dict[str, set[int]]:
         *actions.values_list("handler", "node__flow"),
         *actions.filter(handler="").values_list("type", "node__flow"),
     ]
-    unlike_drafts = [live.label.version_id for s in statuses for live in s.live if live.differs]
-    for version in _each_version(unlike_drafts):
+    labels = [live for status in statuses for live in status.live]
+    unlike_drafts = [live.label.version_id for live in labels if live.differs]
+    candidates = [live.label.candidate_id for live in labels if live.label.candidate_id]
+    for version in _each_version(unlike_drafts + candidates):
         flow = FlowDraft.model_validate_json(version.body)
         names = {o.function.name for o in flow.offers() if not o.function.transition_only}
         names |= {

@@ -68,9 +68,10 @@ def test_retries_end_and_an_old_delivery_expires(flow, receiver):
 def test_the_admin_lists_a_failure_and_retries_it_at_a_corrected_url(flow, receiver, settings):
     right = settings.FLOWS_CMS
     settings.FLOWS_CMS = right | {"WEBHOOKS": [{"URL": f"{receiver.url}-mistyped"}]}
-    publish(flow)
+    publish(flow, note="Q&A")
     send_due(0)
     page = Staff("kim", "manage_keys").open(url("delivery_changelist"))
+    assert "“Q&A”" in page.text
     assert "HTTP 404 Tried 1 time." in page.text
     assert "/token" not in page.html
     settings.FLOWS_CMS = right

@@ -67,6 +67,8 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
                     raise BadRequest
                 if not self.has_view_permission(request):
                     raise PermissionDenied
+                if not as_id(str(kwargs.get("object_id", 1))):
+                    raise NotFound
                 return view(request, **kwargs)
             except PermissionDenied:
                 return self.refuse(request, refusal(self.opens_with, None))
@@ -106,6 +108,10 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         if not all(map(as_id, request.POST.getlist("_selected_action"))):
             raise BadRequest
         return super().response_action(request, *args, **options)
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only the list's own filters. Django passes on others that the database then fails on."""
+        return lookup in (getattr(each, "parameter_name", each) for each in self.list_filter)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)

@@ -1,6 +1,7 @@
 """The webhooks that have not arrived, each with a way to send it again."""
 
 import json
+from html import unescape
 
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
@@ -17,7 +18,7 @@ from .pages.base import Page
 class DeliveriesPage(Page):
     def get(self, request: HttpRequest) -> HttpResponse:
         page = self.paginate(Delivery.objects.reverse())
-        rows = [(row, json.loads(row.body)["text"]) for row in page]
+        rows = [(row, unescape(json.loads(row.body)["text"])) for row in page]
         return self.render("deliveries", title=_("Undelivered webhooks"), page=page, rows=rows)
 
     def post(self, request: HttpRequest) -> HttpResponse:

@@ -10,7 +10,7 @@ from ..core.format.parts import BUILT_IN_ACTIONS, NodeKey
 from ..core.problems import FlowProblem, Path
 from ..drafts.review import Verdict
 from ..models import Flow
-from ..models.accepted import warning_digest
+from ..models.accepted import can_be_accepted, warning_digest
 from ..models.serializer import Draft, SubflowRow
 
 PROBLEMS_SHOWN = 100
@@ -66,7 +66,7 @@ def shown_problems(problems: list[FlowProblem], places: Places | None = None) ->
         {
             "problem": problem,
             "url": places and problem.path and places.field(problem.path),
-            "accept": places and problem.severity == "warning" and places.accept(problem),
+            "accept": places and can_be_accepted(problem) and places.accept(problem),
         }
         for problem in problems[:PROBLEMS_SHOWN]
     ]

@@ -6,10 +6,10 @@ The results of the checks are stored, so that a list runs them only for what has
 import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils.translation import get_language
 
 from ..core.manifest import Manifest
@@ -31,12 +31,14 @@ class Summary(NamedTuple):
 
 
 class Live(NamedTuple):
-    """A label, whether the draft differs from it, and the first reasons why its bot can no
-    longer run it."""
+    """A label, and whether the draft differs from it."""
 
     label: Label
     differs: bool
     broken: list[str]
+    """The first reasons why the bot can no longer run its version."""
+
+    candidate_broken: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ class Status:
 
     @property
     def broken(self) -> list[Live]:
-        return [live for live in self.live if live.broken]
+        return [live for live in self.live if live.broken or live.candidate_broken]
 
 
 def status(draft: Review) -> Status:
@@ -105,7 +107,8 @@ def flows_with_warnings(flows: QuerySet[Flow]) -> QuerySet[Flow]:
 
 def broken_flows(flows: QuerySet[Flow]) -> QuerySet[Flow]:
     _check_labels(flows, _bots(flows))
-    return flows.filter(Exists(_labels().filter(checked__errors__startswith="[")))
+    broken = Q(checked__errors__startswith="[") | Q(checked__candidate_errors__startswith="[")
+    return flows.filter(Exists(_labels().filter(broken)))
 
 
 def version_problems(version: Version, manifest: Manifest) -> list[FlowProblem]:
@@ -160,43 +163,51 @@ def _check_drafts(flows: QuerySet[Flow], bots: Mapping[str, Bot]) -> None:
 
 def _check_labels(flows: QuerySet[Flow], bots: Mapping[str, Bot]) -> None:
     same = Q(
-        checked__digest=F("version__digest"), checked__name=F("name"), checked__bot=F("flow__bot")
+        checked__digest=F("version__digest"),
+        checked__candidate_digest=Coalesce("candidate__digest", Value("")),
+        checked__name=F("name"),
+        checked__bot=F("flow__bot"),
     )
     labels = Label.objects.filter(flow__in=flows, flow__bot__in=bots).order_by()
     stale = labels.filter(Q(checked=None) | ~(same & _holds("checked", bots)))
-    LabelCheck.keep(
-        _label_checks(iter(stale.values_list("pk", "name", "version", "flow__bot")), bots)
-    )
+    LabelCheck.keep(_label_checks(list(stale.values_list("pk", flat=True)), bots))
 
 
-def _label_checks(
-    labels: Iterator[tuple[int, str, int, str]], bots: Mapping[str, Bot]
-) -> Iterator[LabelCheck]:
-    while batch := list(islice(labels, FLOWS_PER_BATCH)):
-        versions = Version.objects.in_bulk([version_id for _pk, _name, version_id, _bot in batch])
-        for pk, name, version_id, bot in batch:
-            if (version := versions.get(version_id)) is None:
-                continue  # The flow was deleted after its labels were read.
-            manifest = bots[bot].manifest_for(name)
-            broken = errors(version_problems(version, manifest)) if manifest else []
-            check = LabelCheck(
-                pk=pk, bot=bot, name=name, digest=version.digest, stamp=_stamp(bots[bot])
+def _label_checks(ids: list[int], bots: Mapping[str, Bot]) -> Iterator[LabelCheck]:
+    labels = Label.objects.filter(flow__bot__in=bots).select_related("flow", "version", "candidate")
+    for start in range(0, len(ids), FLOWS_PER_BATCH):
+        for label in labels.filter(pk__in=ids[start : start + FLOWS_PER_BATCH]):
+            bot = bots[label.flow.bot]
+            manifest = bot.manifest_for(label.name)
+            stable, candidate = (_errors(v, manifest) for v in (label.version, label.candidate))
+            yield LabelCheck(
+                pk=label.pk,
+                bot=bot.name,
+                name=label.name,
+                stamp=_stamp(bot),
+                language=get_language() or "" if stable or candidate else "",
+                digest=label.version.digest,
+                errors=stable,
+                candidate_digest=label.candidate.digest if label.candidate else "",
+                candidate_errors=candidate,
             )
-            if broken:
-                check.errors = json.dumps([problem.message for problem in broken[:ERRORS_KEPT]])
-                check.language = get_language() or ""
-            yield check
+
+
+def _errors(version: Version | None, manifest: Manifest | None) -> str:
+    broken = errors(version_problems(version, manifest)) if version and manifest else []
+    return json.dumps([problem.message for problem in broken[:ERRORS_KEPT]]) if broken else ""
 
 
 def _statuses(summaries: dict[int, Summary]) -> dict[int, Status]:
     labels = Label.objects.with_versions().filter(flow__in=list(summaries))
     found = {pk: Status(summary, []) for pk, summary in summaries.items()}
-    live = list(_in_order(labels).annotate(errors=F("checked__errors")))
+    checked = {name: F(f"checked__{name}") for name in ("errors", "candidate_errors")}
+    live = list(_in_order(labels).annotate(**checked))
     differing = {each for each in live if each.version.digest != summaries[each.flow_id].digest}
     differing -= _untouched(differing)
     for label in live:
-        broken = json.loads(label.errors or "[]")
-        found[label.flow_id].live.append(Live(label, label in differing, broken))
+        broken = (json.loads(getattr(label, name) or "[]") for name in checked)
+        found[label.flow_id].live.append(Live(label, label in differing, *broken))
     return found
 
 

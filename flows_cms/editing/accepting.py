@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from ..access import Actor, Right, refusal
 from ..core.problems import FlowError, FlowProblem
 from ..drafts.review import review
-from ..models import AcceptedWarning
-from ..models.accepted import warning_digest
+from ..models import PRODUCTION, AcceptedWarning
+from ..models.accepted import can_be_accepted, warning_digest
 from ..operations import locked
 
 ACCEPTORS = {Right.WORDING, Right.OTHER_LABELS, Right.PRODUCTION}
@@ -25,9 +25,9 @@ def preview_acceptance(actor: Actor, flow_id: int, digest: str) -> Acceptance:
     if not ACCEPTORS & actor.on(flow.bot):
         raise refusal(Right.WORDING, flow.bot)
     draft = review(flow)
-    for found in [draft.verdict, *map(draft.verdict_on, draft.bot.reports)]:
+    for found in [draft.verdict, *map(draft.verdict_on, {PRODUCTION, *draft.bot.reports})]:
         for problem in [*found.problems, *(problem for problem, _row in found.accepted)]:
-            if problem.severity == "warning" and warning_digest(problem) == digest:
+            if can_be_accepted(problem) and warning_digest(problem) == digest:
                 return Acceptance(problem, draft.accepted.get(digest))
     raise FlowError(_("The draft no longer has that warning."))
 

@@ -50,10 +50,18 @@ def _earlier(flow: Flow, now: Snapshot, source: Source) -> tuple[Snapshot, Renam
     if isinstance(source, Version):
         return _version(flow, now, source)
     if isinstance(source, KeptDraft):
-        then = history.draft_before(source, now)
+        then = _in_present_values(now, history.draft_before(source, now), source)
         known = inverse(history.renames(flow, kept__gte=source.pk))
         return then, with_evident_renames(now, then, known)
-    return history.part_before(source, now), {}
+    return _in_present_values(now, history.part_before(source, now), source.kept), {}
+
+
+def _in_present_values(now: Snapshot, then: Snapshot, kept: KeptDraft) -> Snapshot:
+    """With the values that were renamed since then carried along, in the parts that come back."""
+    carried = then.with_document(in_present_names(then.document, now.bot, kept.created_at))
+    nodes = {k: n if n == now.nodes.get(k) else carried.nodes[k] for k, n in then.nodes.items()}
+    stays = then.settings["global_functions"] == now.settings["global_functions"]
+    return Snapshot(then.settings if stays else carried.settings, nodes)
 
 
 def _version(flow: Flow, now: Snapshot, version: Version) -> tuple[Snapshot, Renames]:

@@ -11,6 +11,13 @@ from ..core.problems import FlowProblem
 from .flow import Flow
 from .releases import Authored
 
+PASSING = ("deploy_in_progress", "withdrawn_value", "withdrawn_variant")
+"""Warnings about one release and not about the draft, so there is nothing to accept."""
+
+
+def can_be_accepted(problem: FlowProblem) -> bool:
+    return problem.severity == "warning" and problem.code not in PASSING
+
 
 def warning_digest(problem: FlowProblem) -> str:
     """A warning that says anything else is another warning."""

@@ -96,6 +96,8 @@ class LabelCheck(Derived):
     errors = models.TextField(
         blank=True, help_text="The first messages, as JSON, if there are any."
     )
+    candidate_digest = models.CharField(max_length=64, blank=True)
+    candidate_errors = models.TextField(blank=True)
 
 
 class DraftWords(Derived):

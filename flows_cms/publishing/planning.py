@@ -115,8 +115,15 @@ class Release:
     @cached_property
     def requests(self) -> list[ReleaseRequest]:
         """The open requests for exactly this."""
-        asked = self.flow.requests.filter(label=self.label, state__in=ReleaseRequest.OPEN)
-        return list(asked.filter(version__digest=self.version.digest).with_versions())
+        return self._asked(*ReleaseRequest.OPEN)
+
+    @cached_property
+    def sent_back(self) -> list[ReleaseRequest]:
+        return [] if self.goes_back else self._asked(ReleaseRequest.State.SENT_BACK)
+
+    def _asked(self, *states: str) -> list[ReleaseRequest]:
+        asked = self.flow.requests.with_versions().filter(label=self.label, state__in=states)
+        return list(asked.filter(version__digest=self.version.digest))
 
     @cached_property
     def testbed(self) -> Testbed:
@@ -134,7 +141,7 @@ class Release:
             [self.flow.slug, self.flow.bot, self.label, self.version.digest],
             [each and each.number for each in (self.live, self.baseline)],
             self.rollout and [self.rollout.candidate_id, self.rollout.share],
-            [request.pk for request in self.requests],
+            [[request.pk for request in asked] for asked in (self.requests, self.sent_back)],
             [(problem.code, problem.path) for problem in self.verdict.problems],
         )
 

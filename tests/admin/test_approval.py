@@ -77,6 +77,7 @@ def test_a_request_is_sent_back_once_with_a_comment(writer, pat, ada, live):
     late = his.submit(comment="Too long")
     assert ("sent back by ada already" in late.text, late.fields["comment"]) == (True, "Too long")
     assert "Sent back by ada. Too cold" in writer.open(url("flow_change", live.pk)).text
+    assert "Sent back by ada. Too cold" in pat.open(url("flow_publish", live.pk)).text
 
 
 def test_asking_twice_counts_once_and_a_newer_request_replaces_ones_own(writer, live):

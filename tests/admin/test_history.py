@@ -2,18 +2,22 @@
 
 import json
 
+import pytest
 from django.core import serializers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flows_cms import editing
 from flows_cms.core import FlowError
+from flows_cms.core.format.values import ValueSet
 from flows_cms.models import KeptChange, KeptDraft, Message, Node
 from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
+from flows_cms.values.naming import rename_value
 
 from ..drafts import DESIGNER, exported, rolled_back, saying, snapshot, store
 from ..strategies import documents
+from ..values.conftest import put, said
 from .staff import node_url, url
 
 
@@ -129,3 +133,14 @@ def test_bringing_back_any_kept_draft_is_exact(db, document, other, random):
             editing.restore(DESIGNER, flow.pk, f"kept:{pk}", previewed=None)
             assert json.dumps(snapshot(flow).document) == json.dumps(states[pk].document)
             assert snapshot(flow).notes == states[pk].notes
+
+
+@pytest.mark.parametrize("kind", ["kept", "change"])
+def test_what_comes_back_follows_a_value_that_was_renamed_since(db, shop, kind):
+    put(ValueSet({"hours": "9 to 5"}))
+    flow = store(saying("Open {{ hours }}.")).flow
+    store(saying("Closed."))
+    rename_value(DESIGNER, "shop", "hours", "times")
+    row = (KeptDraft if kind == "kept" else KeptChange).objects.get()
+    editing.restore(DESIGNER, flow.pk, f"{kind}:{row.pk}", previewed=None)
+    assert said(exported(flow)) == "Open {{ times }}."

@@ -110,3 +110,17 @@ def test_nonsense_in_a_request_is_never_a_server_error(ada, flow, junk):
         for fields in (dict.fromkeys(names, junk), dict.fromkeys(some, junk)):
             for send in (ada.client.get, ada.client.post):
                 assert send(path, fields).status_code < 500
+
+
+@pytest.mark.parametrize(
+    "name", ["flow_delete", "node_change", "subflow_change", "releaserequest_change"]
+)
+def test_an_id_too_large_for_the_database_is_not_found(ada, name):
+    assert ada.client.post(url(name, 10**25), {"state": "approved"}).status_code == 404
+
+
+@pytest.mark.parametrize("name", ["flow_changelist", "apikey_changelist"])
+def test_a_list_takes_only_its_own_filters(ada, flow, name):
+    assert ada.client.get(url(name, bot="shop")).status_code == 200
+    for query in ({"id__in": 10**25}, {"bot__regex": "("}, {"id__range": 1}):
+        assert ada.client.get(url(name, **query)).status_code == 400

@@ -6,12 +6,14 @@ from html import unescape
 import pytest
 
 from flows_cms.core.format.parts import NodeKey, Notes
+from flows_cms.core.manifest import Handler
 from flows_cms.core.writing import to_yaml
 from flows_cms.drafts.exporting import export
-from flows_cms.models import Flow, Label, Message, Node
+from flows_cms.models import ApiKey, Case, Flow, Label, Message, Node
 from flows_cms.publishing import publish
+from flows_cms.reporting import save_report
 
-from ..drafts import exported, report, reword, saying, snapshot, store
+from ..drafts import exported, report, reword, saying, shop_manifest, snapshot, store
 from .staff import Tab, everything_stored, node_id, node_url, url
 
 
@@ -204,3 +206,21 @@ def test_a_malformed_request_is_refused_in_words(ada, flow, name):
     action = "revoke" if "key" in name else "delete_selected"
     sent = {"action": action, "index": 0, "_selected_action": "x"}
     assert ada.client.post(url(name), sent).status_code in (200, 400)
+
+
+def test_a_warning_about_one_release_is_not_offered_for_accepting(ada, flow):
+    report("production", without=["place_order"])
+    report("production")
+    page = ada.open(url("flow_publish", flow.pk))
+    assert ("a few minutes ago" in page.text, "Accept" in page.text) == (True, False)
+
+
+def test_a_warning_that_only_production_has_can_be_accepted(ada, flow):
+    Case.objects.create(
+        function=Case.objects.first().function, value="new", target_id=node_id("sorry")
+    )
+    handlers = {name: Handler() for name in shop_manifest().handlers}
+    newer = shop_manifest().model_copy(update={"handlers": handlers})
+    save_report(ApiKey(name="staging", bot="shop", reports="staging"), newer)
+    (link,) = [link for link in ada.open(url("flow_publish", flow.pk)).links if "accept" in link]
+    assert "has been accepted" in ada.open(link).submit(accepted="1").text

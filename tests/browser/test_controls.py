@@ -5,9 +5,11 @@ from playwright.sync_api import expect
 
 from flows_cms.models import Flow
 from flows_cms.publishing import publish
+from flows_cms.publishing.requests import ask_for_release
 
 from ..admin.staff import node_url
 from ..admin.test_pages import every_page
+from ..drafts import WRITER
 
 
 def test_a_prompt_grows_completes_previews_and_undoes(page, flow):
@@ -58,3 +60,11 @@ def test_pages_fit_a_tablet_and_every_control_has_a_name(open_as, flow, scheme, 
         controls = page.locator("#content :is(input, select, textarea):visible:not([type=submit])")
         unnamed = "all => all.filter(c => !c.labels.length && !c.ariaLabel).map(c => c.name)"
         assert controls.evaluate_all(unnamed) == [], path
+
+
+def test_a_long_note_on_the_front_page_fits_a_phone(open_as, flow):
+    ask_for_release(WRITER, flow.pk, "production", previewed=None, note="Please look. " * 9)
+    page = open_as("pat", "Publishers", viewport={"width": 375, "height": 700})
+    page.goto("/admin/")
+    assert "Please look." in page.inner_text("#content")
+    assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -15,7 +15,7 @@ from flows_cms.signals import label_moved
 from flows_cms.webhooks.sending import send_due
 
 from ..admin.staff import Staff, url
-from ..drafts import report, reword
+from ..drafts import report, reword, saying, store
 from ..test_views import connect
 from .records import record, send, trouble
 from .test_intake import run
@@ -212,3 +212,21 @@ def test_equal_versions_are_seldom_halted_and_a_worse_one_is(percent):
 )
 def test_a_comparison_says_no_more_than_the_calls_show(stable, candidate, word):
     assert standing(Tally(*stable), Tally(*candidate)) == word
+
+
+def test_a_candidate_that_the_bot_can_no_longer_run_is_flagged(db, shop):
+    flow, ada = store(saying("Hi")).flow, Staff("ada")
+    publish(flow)
+    report("production")
+    store(saying("Hi", pre_actions=[{"type": "function", "handler": "log_call"}]))
+    share(10)
+    store(saying("Hi"))
+    assert url("flow_change", flow.pk) in ada.open(url("bot", "shop")).links
+    assert "orders" not in ada.open(url("flow_changelist", status="broken")).text
+    report("production", without=["log_call"])
+    listed = ada.open(url("flow_changelist", status="broken")).text
+    assert "production v1 v2 for 10%: the bot cannot run it" in listed
+    for page in (url("flow_change", flow.pk), url("bot", "shop")):
+        assert "Version 2 of “orders” is being rolled out" in ada.open(page).text
+    share(0)
+    assert "cannot run it" not in ada.open(url("flow_change", flow.pk)).text

@@ -50,3 +50,8 @@ def test_the_admin_grants_and_shows_both_rights(db, shop):
     key = ApiKey.objects.get(name="ci", edits=True)
     assert "Edits drafts yes Publishes to staging" in sam.open(url("apikey_change", key.pk)).text
     assert "staging" in sam.open(url("apikey_changelist")).text
+
+
+def test_the_admin_says_that_a_key_cannot_publish_without_editing(db, shop):
+    form = Staff("sam", "manage_keys").open(url("apikey_add"))
+    assert "which this one cannot do" in form.submit({"name": "ci", "publishes": "staging"}).text

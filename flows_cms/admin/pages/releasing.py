@@ -141,7 +141,7 @@ class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
             "awaits_a_run": awaits_a_run,
             **(self.standing(preview.testbed, trials, at) if trials else {}),
             "lacks_approval": any(hold.code == "needs_approval" for hold in holds),
-            "requests": preview.requests,
+            "requests": preview.requests + preview.sent_back,
             "is_behind": not (preview.is_new or preview.goes_back)
             and preview.live
             and preview.live.number > preview.version.number,
