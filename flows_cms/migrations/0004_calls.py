@@ -42,21 +42,22 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
                 "indexes": [
                     models.Index(
-                        fields=["flow", "number", "label", "started_at"], name="flows_cms_calls"
+                        fields=["flow", "number", "label", "started_at", "stale"],
+                        name="flows_cms_calls",
                     ),
                     models.Index(
                         condition=models.Q(("troubles__gt", "")),
-                        fields=["flow", "number", "label", "started_at", "troubles"],
+                        fields=["flow", "number", "label", "started_at"],
                         name="flows_cms_calls_troubled",
                     ),
                     models.Index(
                         condition=models.Q(("variant__gt", "")),
-                        fields=["flow", "number", "label", "variant", "started_at"],
+                        fields=["variant", "flow", "number", "label", "started_at"],
                         name="flows_cms_calls_variant",
                     ),
                     models.Index(
                         condition=models.Q(("reference__gt", "")),
-                        fields=["flow", "reference"],
+                        fields=["flow", "reference", "started_at"],
                         name="flows_cms_calls_reference",
                     ),
                 ],

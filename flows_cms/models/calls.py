@@ -65,19 +65,22 @@ class Call(PrimaryModel):
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["flow", "uuid"], name="flows_cms_call_once")]
         indexes = [
-            models.Index(fields=["flow", "number", "label", "started_at"], name="flows_cms_calls"),
+            # "stale" lets a rollout count from the index. It also makes SQLite prefer the others.
             models.Index(
-                fields=["flow", "number", "label", "started_at", "troubles"],
+                fields=["flow", "number", "label", "started_at", "stale"], name="flows_cms_calls"
+            ),
+            models.Index(
+                fields=["flow", "number", "label", "started_at"],
                 condition=models.Q(troubles__gt=""),
                 name="flows_cms_calls_troubled",
             ),
             models.Index(
-                fields=["flow", "number", "label", "variant", "started_at"],
+                fields=["variant", "flow", "number", "label", "started_at"],
                 condition=models.Q(variant__gt=""),
                 name="flows_cms_calls_variant",
             ),
             models.Index(
-                fields=["flow", "reference"],
+                fields=["flow", "reference", "started_at"],
                 condition=models.Q(reference__gt=""),
                 name="flows_cms_calls_reference",
             ),

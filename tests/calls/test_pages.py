@@ -8,11 +8,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from flows_cms.core.calls.records import Cause
+from flows_cms.core.format.values import ValueSet, Variant
 from flows_cms.models import Action, Message
 from flows_cms.publishing import publish
+from flows_cms.values.importing import import_values
 
 from ..admin.staff import url
-from ..drafts import reword
+from ..drafts import DESIGNER, reword
 from .records import record, send, trouble
 
 
@@ -36,13 +38,16 @@ def words(response):
 
 
 @pytest.fixture
-def called(live):
+def called(flow):
+    values = ValueSet({"hours": "9 to 5"}, (), {"leeds": Variant((), {})})
+    import_values(DESIGNER, flow.bot, values, previewed=None)
+    publish(flow)
     send(
         record(*TO_CONFIRM, "confirm", reference="<b>CA1</b>", variant="leeds"),
         record(*TO_CONFIRM, troubles=[NO_ITEM], ending="apology", reference="CA2"),
         record(visit("greet"), ending="caller", ago=timedelta(days=10)),
     )
-    return live
+    return flow
 
 
 def test_a_flow_without_calls_says_how_to_get_them_and_shows_nothing_elsewhere(live, admin_client):
@@ -137,9 +142,35 @@ def test_a_route_opens_in_the_rehearsal(called, admin_client, reference, outcome
     assert outcome in words(admin_client.post(page["rehearse_url"], {"steps": page["steps"]}))
 
 
+def test_a_route_becomes_a_scenario(called, admin_client):
+    call = called.calls.get(variant="leeds")
+    page = admin_client.get(url("flow_call", called.pk, call=call.uuid)).context
+    saving = {"steps": page["steps"], "save": "1", "name": "As it happened"}
+    assert "As it happened" in admin_client.post(page["rehearse_url"], saving, follow=True).text
+    assert called.scenarios.count() == 1
+
+
 def test_the_figures_are_read_without_touching_single_calls(called, admin_client):
     pages = url("flow_calls", called.pk), url("node_change", called.nodes.first().pk)
     with CaptureQueriesContext(connection) as queries:
         for page in (*pages, url("flow_changelist")):
             admin_client.get(page)
     assert not [query for query in queries if '"flows_cms_call"' in query["sql"]]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by a table's size.")
+@pytest.mark.parametrize(
+    ("query", "index"),
+    [
+        ({}, "flows_cms_calls"),
+        ({"q": "CA2"}, "flows_cms_calls_reference"),
+        ({"variant": "leeds"}, "flows_cms_calls_variant"),
+        ({"trouble": "any"}, "flows_cms_calls_troubled"),
+    ],
+)
+def test_each_list_of_calls_is_read_from_its_own_index(called, admin_client, query, index):
+    with CaptureQueriesContext(connection) as queries:
+        admin_client.get(url("flow_call_list", called.pk, **query))
+    (sql,) = [each["sql"] for each in queries if '"flows_cms_call"' in each["sql"]]
+    with connection.cursor() as cursor:
+        assert f"INDEX {index} " in str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())

@@ -95,7 +95,9 @@ class CallPage(FlowPage):
             ending=ENDINGS[call.record.ending],
             events=sorted(self._events(call.record, teller), key=lambda event: event["at"]),
             steps=steps and to_json(steps).decode(),
-            rehearse_url=self.admin.url("flow_rehearse", self.flow.pk, at=call.number),
+            rehearse_url=self.admin.url(
+                "flow_rehearse", self.flow.pk, at=call.number, variant=call.variant or None
+            ),
             list_url=self.admin.url("flow_call_list", self.flow.pk, **chosen),
         )
 
