@@ -22,6 +22,9 @@ def script_context(request: HttpRequest) -> dict[str, str]:
         "owner": owner(request),
         "answered": request.POST.get(KEPT, ""),
         "csrf_cookie": settings.CSRF_COOKIE_NAME,
+        "max_fields": str(settings.DATA_UPLOAD_MAX_NUMBER_FIELDS or ""),
+        "max_bytes": str(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or ""),
+        "max_files": str(settings.DATA_UPLOAD_MAX_NUMBER_FILES or ""),
     }
 
 

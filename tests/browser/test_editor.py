@@ -1,6 +1,5 @@
 """The node page: its refusals, tables and prompts."""
 
-import json
 import re
 from itertools import combinations
 
@@ -60,15 +59,21 @@ def test_spoken_words_in_a_row_that_a_colleague_removed_are_saved(page, flow):
 
 
 def test_a_save_whose_answer_was_lost_counts_once(page, flow):
+    def lose_answer(route):
+        assert route.fetch(max_redirects=0).status == 302
+        route.fulfill(content_type="text/plain", body="Lost")
+
     path = node_url("goodbye")
     page.goto(path)
     add_row(page, "messages").get_by_label("Message").fill("Once.")
-    sent = page.locator(".fc-editor").evaluate("form => new FormData(form).get('_fields').text()")
-    assert Staff("elsewhere").client.post(path, json.loads(sent)).status_code == 302
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.reload()
+    page.route(f"**{path}", lose_answer, times=1)
+    press(page, "Save")
+    expect(page.locator("body")).to_have_text("Lost")
+    page.context.clear_cookies(name=re.compile("flows_cms_saved"))
+    page.goto(path)
     expect(page.locator("[data-note=restored]")).to_be_visible()
     save(page)
+    expect(page.locator(".messagelist")).to_contain_text("already been saved")
     assert Message.objects.filter(content="Once.").count() == 1
 
 

@@ -103,6 +103,19 @@ def test_text_from_an_offline_save_comes_back_and_meets_the_stale_check(page, fl
     assert Message.objects.get(node__name="goodbye").content == "A fix."
 
 
+def test_a_refused_page_that_was_reloaded_leaves_no_copy_once_saved(page, flow):
+    page.goto(node_url("goodbye"))
+    page.locator("#id_name").fill("greet")
+    press(page, "Save")
+    expect(page.locator(".errornote")).to_be_visible()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    expect(restored(page)).to_be_visible()
+    page.locator("#id_name").fill("farewell")
+    save(page)
+    expect_copies(page, 0)
+
+
 def test_a_second_tab_leaves_the_text_alone_and_its_login_does_not_stop_the_save(page, flow):
     page.goto(node_url("goodbye"))
     message(page).fill(WORK)

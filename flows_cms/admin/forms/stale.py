@@ -16,6 +16,7 @@ from ...editing.saving import Overtaken
 from ...editing.sheets import OWN, Columns
 from ...models.serializer import read_mapping
 from .base import CALLED_BY, row_title
+from .fields import write_mapping
 from .page import PageForm
 
 GO_AHEAD = "go_ahead"
@@ -63,7 +64,9 @@ class StaleNotice:
             for key in new | old:
                 if (name, key) not in clashing:
                     changes = self._row(name, old.get(key, {}), new.get(key, {}))
-                    found += (c for column, c in changes if (name, key, column) not in clashing)
+                    for column, change in changes:
+                        if (name, key, "extras" if column == "text" else column) not in clashing:
+                            found.append(change)
             if (name,) not in clashing:
                 found += self._order(name, old, new)
         return found
@@ -83,8 +86,7 @@ class StaleNotice:
         return type(self.form.subject if name == OWN else self.form.sheet.blank(name).row)
 
     def _title(self, name: str, row: Columns) -> str:
-        words = row | {"text": read_mapping(row.get("extras", "")).get("text")}
-        return row_title(self._model(name), map(words.get, CALLED_BY))
+        return row_title(self._model(name), map(_with_speech_apart(row).get, CALLED_BY))
 
     def _order(
         self, name: str, old: dict[str, Columns], new: dict[str, Columns]
@@ -95,14 +97,19 @@ class StaleNotice:
             yield FieldChange(_("Order"), was, now)
 
     def _row(self, name: str, old: Columns, new: Columns) -> Iterator[tuple[str, FieldChange]]:
+        title = "" if name == OWN else self._title(name, old or new)
+        old, new = _with_speech_apart(old), _with_speech_apart(new)
         for column in old | new:
             was, now = old.get(column), new.get(column)
             if was != now and (was or now):
-                field = self._model(name)._meta.get_field(column)
-                label = capfirst(str(_("cases") if column == "cases" else field.verbose_name))
-                if name != OWN:
-                    label = f"{self._title(name, old or new)}: {label}"
+                label = ": ".join(filter(None, [title, self._label(name, column)]))
                 yield column, FieldChange(label, self._text(column, was), self._text(column, now))
+
+    def _label(self, name: str, column: str) -> str:
+        labels = {"content": "", "cases": _("Cases"), "text": _("Words to say")}
+        if column in labels:
+            return labels[column]
+        return str(capfirst(self._model(name)._meta.get_field(column).verbose_name))
 
     def _text(self, column: str, value: Any) -> str | None:
         if isinstance(value, bool):
@@ -123,3 +130,11 @@ class StaleNotice:
                 self.form.fields[column.removesuffix("_id")].widget.options.label(str(value))
             )
         return str(value)
+
+
+def _with_speech_apart(row: Columns) -> Columns:
+    """An action stores its words among its extras, but they have a field of their own."""
+    extras = read_mapping(row.get("extras", ""))
+    if not isinstance(extras.get("text"), str):
+        return row
+    return row | {"text": extras.pop("text"), "extras": write_mapping(extras)}

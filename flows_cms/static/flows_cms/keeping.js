@@ -132,7 +132,10 @@
       if (answered) {
         // The server sent the form back, with what was typed and perhaps a newer base.
         if (!this.redraws) this.carried = answered.fields;
-        return this.takeOver(answered.key);
+        this.key = answered.key;
+        // So that Reload opens the page and restores the copy, and sends nothing again.
+        history.replaceState(history.state, "");
+        return this.write();
       }
       if (!found.length || "unsaved" in this.form.dataset) return;
       this.form.inert = true;

@@ -14,6 +14,8 @@
 
   const IN_SIGHT = 8;
   const LONG = 10000;
+  const MAX_MARKED = 200000;
+  const MAX_LINES = 5000;
 
   const PLACEHOLDER = /(\\?)\{\{\s*([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)\s*\}\}/g;
   const BEING_TYPED = /(?<!\\)\{\{(\s*)([\w.]*)$/;
@@ -82,15 +84,21 @@
       if (option) list.scrollTop = option.offsetTop - (list.clientHeight - option.offsetHeight) / 2;
     }
 
-    function placeAtCaret() {
+    function caretBox() {
       const before = area.value.slice(0, area.selectionStart).split("\n");
       const line = backdrop.children[before.length - 1];
+      if (!line) return area.getBoundingClientRect();
       const caret = make("span", { textContent: "\u200b" });
       const copy = make("div");
       copy.append(before.at(-1), caret);
       line.before(copy);
       const at = caret.getBoundingClientRect();
       copy.remove();
+      return at;
+    }
+
+    function placeAtCaret() {
+      const at = caretBox();
       const frame = area.getBoundingClientRect();
       const floor = Math.min(innerHeight, form.querySelector(".submit-row")?.getBoundingClientRect().top ?? innerHeight);
       const fitsBelow = at.bottom + 4 + list.offsetHeight < floor || at.top < list.offsetHeight;
@@ -175,8 +183,10 @@
     function update() {
       const before = lines;
       lines = area.value.split("\n");
-      // Laying out marks takes time in the square of a paragraph's length.
-      redraw(backdrop, before, lines, (line) => (isServed(area) && line.length <= LONG ? shown(line, marked) : line));
+      // Laying out a copy of a huge text or paragraph is slow, so those get an ordinary text area.
+      const isHuge = lines.length > MAX_LINES || area.value.length > MAX_MARKED || lines.some((line) => line.length > LONG);
+      if (wrapper.classList.toggle("fc-plain", isHuge)) lines = [];
+      redraw(backdrop, before, lines, isServed(area) ? (line) => shown(line, marked) : String);
       showPreview();
     }
 

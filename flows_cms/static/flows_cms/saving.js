@@ -54,16 +54,21 @@
     for (const button of document.querySelectorAll(".fc-confirm [type=submit]")) button.disabled = true;
   });
 
-  // Django limits the size and number of a request's fields, but not the size of a file.
+  // Django limits the size and number of a request's fields, and the number of its files, but not a
+  // file's size. So what would come near a limit is sent as one file.
+  const nears = (amount, limit) => limit !== "" && amount > Number(limit) / 2;
   document.addEventListener("formdata", ({ target: form, formData }) => {
     for (const { name, value, files } of form.querySelectorAll("[data-large]")) {
-      if (value) formData.set(name, new Blob(files ?? [value]));
-      // It limits the number of files too, so they go as one, with a list of their names and sizes.
-      if (value && files) formData.set(`${name}_list`, new Blob([JSON.stringify([...files].map((file) => [file.name, file.size]))]));
+      if (value && !files) formData.set(name, new Blob([value]));
+      if (!files || !nears(files.length, site.maxFiles)) continue;
+      formData.set(name, new Blob(files));
+      formData.set(`${name}_list`, new Blob([JSON.stringify([...files].map((file) => [file.name, file.size]))]));
     }
     if (!("large" in form.dataset)) return;
     const fields = [...formData].filter(([name]) => name !== TOKEN && !name.startsWith("_"));
-    for (const name of new Set(fields.map(([first]) => first))) formData.delete(name);
-    formData.set("_fields", new Blob([JSON.stringify(Object.fromEntries(fields))]));
+    const packed = new Blob([JSON.stringify(Object.fromEntries(fields))]);
+    if (!nears(fields.length, site.maxFields) && !nears(packed.size, site.maxBytes)) return;
+    for (const [name] of fields) formData.delete(name);
+    formData.set("_fields", packed);
   }, true);
 }
