@@ -1,12 +1,11 @@
 """Saving the subject of one page together with its rows."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import ValidationError
 from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -14,16 +13,17 @@ from django.utils.translation import gettext as _
 from ..access import Actor, NotFound, Right
 from ..core.changes.merge import ABSENT, Conflict
 from ..core.changes.snapshot import same
-from ..core.problems import FlowError, FlowProblem
+from ..core.problems import FlowError
 from ..drafts.review import review
-from ..models import Case, Flow, Message, Node
+from ..models import Case, Flow, Node
 from ..models.loading import table_of
 from ..models.serializer import CaseRow, Draft, DraftRows, NodeRow, SubflowRow
-from ..models.validation import Edit, Refusal, as_row, laid_over
+from ..models.validation import Edit, as_row, laid_over
 from ..operations import ChangedSincePreview, locked
 from .creating import slug_kept_unique
 from .merging import Lists, merge_contents, place_of
 from .plans import Plan, recorded
+from .refusals import edit_errors
 from .sheets import OWN, Contents, Sheet, Subject
 
 
@@ -122,7 +122,7 @@ def preview_save_sheet(
         moved=moved,
         changed=changed,
         overtaken=overtaken,
-        errors=_errors(actor, flow, subject, edit, was) if writes else {},
+        errors=edit_errors(actor, flow, subject, edit, was) if writes else {},
     )
 
 
@@ -162,7 +162,7 @@ def save_edit(actor: Actor, subject: Subject, edit: Edit, *, step: UUID | None =
         flow = actor.flow(held.pk, Right.WORDING)
         if held.revision != flow.revision:
             raise ChangedSincePreview
-        if errors := _errors(actor, flow, subject, edit, {}):
+        if errors := edit_errors(actor, flow, subject, edit, {}):
             raise ValidationError(errors)
         _write(actor, flow, subject, edit, [], step)
 
@@ -204,47 +204,6 @@ def _difference(stored: Sheet, sheet: Sheet, wanted: Lists) -> tuple[Edit, list[
                     for number, (value, target) in enumerate(entry.cases)
                 )
     return edit, moved
-
-
-def _errors(
-    actor: Actor, flow: Flow, subject: Subject, edit: Edit, stored: dict[str, Any]
-) -> dict[str, list[ValidationError]]:
-    """Everything that is wrong, by the subject's field. A row's errors are ``Refusal``s."""
-    if isinstance(subject, Flow) and (subject.slug, subject.bot) != (flow.slug, flow.bot):
-        actor.require(Right.STRUCTURE, subject.bot)
-    errors: dict[str, list[ValidationError]] = defaultdict(list)
-    for row in edit.saved:
-        lenient = [field.name for field in row._meta.fields if field.is_relation]
-        if isinstance(row, Message) and not row.role:
-            lenient.append("role")  # A file may leave it empty.
-        try:
-            row.clean_fields(lenient)
-        except ValidationError as error:
-            errors[NON_FIELD_ERRORS] += (
-                Refusal(FlowProblem("invalid_field", message), row, name)
-                for name, messages in error.message_dict.items()
-                for message in messages
-            )
-    subject.edit = edit
-    try:
-        subject.full_clean()
-    except ValidationError as error:
-        error.update_error_dict(errors)
-        # A bad name ends the checks early, so the rest is judged under a good one.
-        names = {"name", "slug", "bot"} & error.error_dict.keys()
-        if stored and names and not any(isinstance(e, Refusal) for e in _all(error)):
-            typed = {name: getattr(subject, name) for name in names}
-            vars(subject).update({name: stored[name] or _("(new)") for name in names})
-            try:
-                subject.clean()
-            except ValidationError as further:
-                further.update_error_dict(errors)
-            vars(subject).update(typed)
-    return dict(errors)
-
-
-def _all(error: ValidationError) -> list[ValidationError]:
-    return [one for found in error.error_dict.values() for one in found]
 
 
 def _write(
