@@ -56,6 +56,11 @@ class Places:
         )
         return f"{page}#{anchor(row, form_field(row, name))}" if row else page
 
+    def problem(self, problem: FlowProblem) -> str | None:
+        if problem.code in ("missing_value", "too_large"):
+            return admin_url(self.site, "values", self.flow.bot)
+        return self.field(problem.path) if problem.path else None
+
     def accept(self, problem: FlowProblem) -> str:
         return admin_url(self.site, "flow_accept", self.flow.pk, warning=warning_digest(problem))
 
@@ -65,8 +70,8 @@ def shown_problems(problems: list[FlowProblem], places: Places | None = None) ->
     shown = [
         {
             "problem": problem,
-            "url": places and problem.path and places.field(problem.path),
             "accept": places and can_be_accepted(problem) and places.accept(problem),
+            "url": places and places.problem(problem),
         }
         for problem in problems[:PROBLEMS_SHOWN]
     ]

@@ -12,13 +12,17 @@ from typing import TextIO
 
 from pydantic import ValidationError
 
+from ..core.format.editions import Edition
 from ..core.inspection import Declarations
 from ..core.manifest import Manifest
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import FlawedFlowError, read_file
+from ..core.reading.folders import is_values_file
+from ..core.reading.values import values_beside
 from ..core.sync.exchange import PushOptions, first_fault
 from ..core.terminal import printable
-from ..core.validation import Findings, check, unchecked_line
+from ..core.validation import Findings, unchecked_line
+from ..core.validation.variants import check_edition
 from .answers import LiveProblem, Report
 from .client import FlowClient, connect
 from .errors import ClientError
@@ -237,7 +241,11 @@ def _manifest(options: argparse.Namespace) -> int:
 
 def _validate(options: argparse.Namespace) -> int:
     manifest = local_manifest(options.handlers, _declarations(options))
-    found = [_validate_file(file, manifest, options.root) for file in options.files]
+    found = [
+        _validate_file(file, manifest, options.root)
+        for file in options.files
+        if not is_values_file(file)
+    ]
     problems = [problem for findings in found for problem in findings.problems]
     _summarise(problems, unchecked_line(each for findings in found for each in findings.unchecked))
     return _status(problems, options.strict)
@@ -258,7 +266,8 @@ def _validate_file(file: Path, manifest: Manifest, root: Path | None) -> Finding
         return Findings(problems=refused, unchecked=[])
     for remark in reading.remarks:
         _say(f"note: {remark}")
-    findings = check(reading.config, manifest)
+    edition = Edition.of(reading.config.document(), values_beside(file, root=root))
+    findings = check_edition(edition, manifest)
     for problem in findings.problems:
         _show(problem, f"{reading.locate(problem.path)}: {problem.message}")
     return findings

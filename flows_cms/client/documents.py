@@ -45,8 +45,9 @@ def read_fallback(file: Path, variant: str | None) -> Copy:
     """
     try:
         text = flow_text(file.read_bytes()) or _converted(file)
-        values = file.with_name("values.yaml")
-        return _filled(text, values, variant) if values.exists() else Copy(text)
+        # Looked for here, since the reader takes a while to import.
+        has_values = file.with_name("values.yaml").exists()
+        return _filled(text, file, variant) if has_values else Copy(text)
     except (OSError, FlowError) as error:
         raise UnavailableError(f"the fallback {file} is unusable: {error}") from error
 
@@ -60,12 +61,10 @@ def _converted(file: Path) -> str:
 
 def _filled(text: str, file: Path, variant: str | None) -> Copy:
     from ..core.format.editions import Edition
-    from ..core.reading.folders import values_files
-    from ..core.reading.values import read_values_file
+    from ..core.reading.values import values_beside
 
-    if file not in values_files(file.parent):
+    if not (values := values_beside(file, root=os.sep)):
         return Copy(text)
-    values = read_values_file(file, root=os.sep)
     name = None if variant is None else values.variant_name(variant)
     body = Edition.of(json.loads(text), values).body(name)
     return Copy(body.decode(), values=values.filled(name), variant=name)

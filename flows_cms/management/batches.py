@@ -9,7 +9,7 @@ from typing import Any
 from .. import editing
 from ..core.problems import FlowError, ProblemsError
 from ..core.reading import flow_files
-from ..core.reading.folders import flow_name, values_files
+from ..core.reading.folders import flow_name, is_values_file, values_files
 from ..core.reading.scenarios import scenarios_path
 from ..core.sync.folder import LocalFile, read_local, tracked_flows
 from ..core.sync.git import checkout_of
@@ -56,7 +56,8 @@ class BatchReader:
         self._several_folders = False
 
     def read(self, given: list[Path]) -> list[Batch]:
-        paths = [path for each in given for path in self._flows_at(each)]
+        named = (each for each in given if not is_values_file(each))
+        paths = [path for each in named for path in self._flows_at(each)]
         if self.options["slug"] and len(paths) > 1:
             raise FlowError("--slug names one flow, but there are several files.")
         self._several_folders = len({path.parent for path in paths}) > 1
@@ -141,4 +142,5 @@ class BatchReader:
 
 
 def _values_at(given: list[Path]) -> Iterator[Path]:
-    return (file for path in given if path.is_dir() for file in values_files(path))
+    for path in given:
+        yield from values_files(path) if path.is_dir() else filter(is_values_file, [path])

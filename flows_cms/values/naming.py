@@ -46,7 +46,7 @@ def rename_value(actor: Actor, bot: str, old: str, new: str) -> None:
         plan = ValuesPlan(
             bot=bot, before=before, after=with_renames(before, renames), renamed=(old, new)
         )
-        write_values(actor, allowed(actor, plan), _("Renamed '%(old)s' to '%(new)s'") % names, step)
+        allowed(actor, plan)
         reason = _("Before renaming the value '%(old)s' to '%(new)s'") % names
         for flow in Flow.objects.filter(slug__in=users):
             stored = flow.draft()
@@ -54,6 +54,8 @@ def rename_value(actor: Actor, bot: str, old: str, new: str) -> None:
                 with_values_renamed(stored.document, renames)
             )
             carry_out(actor, Plan(flow=flow, stored=stored, after=after), reason, step)
+        # Last, so that the drafts which were just kept count as older than the new name.
+        write_values(actor, plan, _("Renamed '%(old)s' to '%(new)s'") % names, step)
 
 
 def rename_variant(actor: Actor, bot: str, old: str, new: str) -> None:

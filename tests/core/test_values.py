@@ -161,8 +161,11 @@ def test_grouping_finds_the_errors_that_checking_each_variant_would(texts, pairs
     assert {(p.code, p.path) for p in errors(found)} == {(p.code, p.path) for p in errors(each)}
 
 
+SNIPPET = 'for {{ caller }}. Answer as {"ok": true}. Never call wrap_up.'
+
+
 def test_many_variants_are_checked_as_few_and_a_problem_names_its_own(monkeypatch):
-    own = {f"v{n}": {"a": f"Clinic {n}, {{{{ caller }}}}, desk_{n}@a.org"} for n in range(300)}
+    own = {f"v{n}": {"a": f"Clinic {n}, desk_{n}@a.org, {SNIPPET}"} for n in range(300)}
     own |= {"york": {"a": "{{ nobody }}"}, "hull": {"a": "Then call book_slot."}}
     checked = []
     monkeypatch.setattr(variants, "check", lambda *a, **k: checked.append(1) or check(*a, **k))

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
+from flows_cms.client import cli
 from flows_cms.core.changes.values import Cell, CellChange
 from flows_cms.models import Flow, SiteRole, ValueEdit, values_of
 from flows_cms.publishing import publish
@@ -55,6 +56,13 @@ def test_a_folder_carries_its_values(booking, manage, other):
     assert said(json.loads(ran.out)) == "Pay Smiles Leeds."
 
 
+def test_values_may_be_named_among_the_files(booking, manage):
+    manage("flows_export", "--all", "-o", "out")
+    wipe()
+    assert manage("flows_import", "out/booking.yaml", "out/values.yaml", "--publish").status == 0
+    assert values_of("shop") == CLINICS
+
+
 def test_each_of_several_bots_has_a_file(booking, manage, settings):
     settings.FLOWS_CMS = {"BOTS": {"shop": bots.SETTINGS, "other": bots.SETTINGS}}
     store(saying("Hi"), "theirs", bot="other")
@@ -79,3 +87,14 @@ def test_a_fixture_carries_it_all(booking, manage, fetch, keys):
     wipe()
     assert manage("loaddata", "all.json").status == 0
     assert state() == before
+
+
+def test_a_bots_own_check_of_a_file_fills_it_from_the_values_beside_it(booking, manage, capsys):
+    manage("flows_export", "--all", "-o", "out")
+    arguments = ["validate", "out/booking.yaml", "out/values.yaml", "--handlers", "tests.bots"]
+    assert cli.main([*arguments, "--strict"]) == 0
+    Path("out/values.yaml").write_text(
+        Path("out/values.yaml").read_text().replace("Smiles York", "At {{ x }}")
+    )
+    assert cli.main(arguments) == 1
+    assert "Variant 'york'" in capsys.readouterr().out

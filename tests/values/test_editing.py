@@ -67,7 +67,8 @@ def test_a_rename_is_carried_to_drafts_values_live_wording_and_restores(booking,
     assert values_of("shop").defaults["legal"] == "{{ site }} is insured."
     publish(billing, values_only=True)
     assert said(fetch("?variant=york", "billing").json()) == "Pay Smiles York."
-    assert not editing.restore(DESIGNER, billing.pk, 1, previewed=None)
+    for earlier in (1, f"kept:{billing.kept_drafts.get().pk}"):
+        assert not editing.restore(DESIGNER, billing.pk, earlier, previewed=None)
 
 
 def test_a_new_name_cannot_take_over_a_call_time_key(booking):

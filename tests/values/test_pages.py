@@ -132,7 +132,8 @@ def test_a_change_is_reviewed_once_and_goes_live_and_back_without_the_drafts(
     ada.open(value()).submit({HOURS: "9 to 7"})
     page = ada.open(next(link for link in ada.open(url("values", "shop")).links if "group" in link))
     assert page.text.count("'hours', the default") == 1
-    assert "by ada Variants affected leeds Flows that use these booking" in page.text
+    assert "by ada Variants affected leeds To check 1 variant" in page.text
+    assert "Flows that use these booking Given" in page.text
     assert "Half written" not in page.text
     page.submit(note="Later")
     assert said(fetch("?variant=leeds").json()).endswith("9 to 7.")

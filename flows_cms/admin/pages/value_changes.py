@@ -6,6 +6,7 @@ from typing import Any
 
 from ...drafts.values import ValueChanges
 from ...publishing import Release
+from ...values.outdated import Outdated
 
 CELLS_SHOWN = 300
 VARIANTS_NAMED = 40
@@ -35,7 +36,9 @@ def shown_changes(changes: ValueChanges) -> dict[str, Any]:
 
 def _reach(releases: list[Release]) -> dict[str, Any]:
     names = {change.cell.name for change in releases[0].value_changes.cells}
+    outdated = Outdated.of(releases[0].flow.bot) if releases[0].is_new else ()
     return {
+        "outdated": sum(cell.name in names for cell in outdated),
         "reworded": [each.flow for each in releases if names & each.edition.used],
         "unchanged": [each.flow for each in releases if not names & each.edition.used],
     }

@@ -228,6 +228,8 @@ def variant_name_fault(name: str) -> str | None:
         return _("'%s' stands for the default values. Choose another name.") % name
     if re.search("[,;]", name):
         return _("'%s' has a comma or semicolon, which separate aliases. Remove it.") % name[:200]
+    if name and not any(map(str.isalnum, name)):
+        return _("'%s' has no letter or digit, so it cannot name a variant.") % name[:200]
     return name_fault(name)
 
 

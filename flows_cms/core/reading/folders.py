@@ -46,7 +46,11 @@ def values_files(folder: Path) -> list[Path]:
 
 
 def is_values_file(file: Path) -> bool:
-    return file.name.endswith(VALUES_FILE) and holds_values(file.name, _glance(file))
+    return (
+        file.name.endswith(VALUES_FILE)
+        and file.is_file()
+        and holds_values(file.name, _glance(file))
+    )
 
 
 def _glance(file: Path) -> str:

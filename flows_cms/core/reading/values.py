@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path as DiskPath
 from typing import Any
 
-from ..format.values import ValueSet
+from ..format.values import NO_VALUES, VALUES_FILE, ValueSet
 from ..i18n import gettext as _
 from ..problems import Path, ProblemsError, did_you_mean
 from .files import DiskFiles, FileSource, UnreadableFileError, decode
+from .folders import values_files
 from .limits import MAX_BYTES, too_large
 from .messages import FileLine, ProblemLog, ReadError, refusal
 from .reader import parse_tree
@@ -25,6 +26,13 @@ class _TextTree(TreeBuilder):
     def scalar(self, value: object, written: str, place: FileLine) -> None:
         kept = value is MERGE or isinstance(value, str) or (value is None and not self.awaits_key)
         super().scalar(value if kept else written, written, place)
+
+
+def values_beside(flow: DiskPath, *, root: str | DiskPath | None = None) -> ValueSet:
+    """Those of the ``values.yaml`` in a flow file's folder, if there is one."""
+    file = flow.with_name(VALUES_FILE)
+    is_there = file.exists() and file in values_files(file.parent)
+    return read_values_file(file, root=root) if is_there else NO_VALUES
 
 
 def read_values_file(path: DiskPath, *, root: str | DiskPath | None = None) -> ValueSet:

@@ -23,13 +23,15 @@ from ..manifest import Manifest
 from ..problems import FlowProblem, Path, Problems
 from . import check
 from .findings import Findings
-from .preflight.braces import OTHER_SYNTAX
+from .preflight.braces import OTHER_SYNTAX, broken_braces
+from .preflight.mentions import cues
 from .preflight.timing import FAREWELL
 
 MAX_WORDINGS = 8
 
-_STRAY = re.compile(r"[{}]|\\\Z")
-_TOUCHES_BRACES = re.compile(r"\{\{|\}\}|[{\\]\s*\0|\0\s*\}")
+_OPEN_END = re.compile(r"(?:\\|\{|\{\{\s*+[\w.]*+\s*+\}?)\Z")
+"""An end that the text after it could turn into a placeholder, or that escapes one."""
+
 # Not an address or a link, which no prompt calls as a function.
 _LIKE_CODE = re.compile(
     r"(?<![\w@/.=-])(?:[A-Za-z0-9]+_\w+|[a-z]{2,}[A-Z][a-z]\w*)\b(?![@/-]|\.\w)"
@@ -142,20 +144,19 @@ class _Groups:
         self._described: set[str] = set()
         for path, text in edition.uses:
             pieces = placeholders.split(text, self._names)
-            names, around = pieces[1::2], "\0".join(pieces[::2])
+            names = pieces[1::2]
             self._used.update(names)
             self._prose.update(names if _is_prose(path) else ())
-            if not around.replace("\0", "").strip():
+            if not "".join(pieces[::2]).strip():
                 self._bare.add(tuple(names))
                 self._described.update(names if path[-1] == "description" else ())
-            elif _TOUCHES_BRACES.search(placeholders.PLACEHOLDER.sub("", around)):
+            elif any(map(_OPEN_END.search, pieces[:-1:2])):
                 self._whole[text] = pieces
 
     def _traits(self, filled: Mapping[str, str]) -> tuple[Hashable, Hashable]:
         """What can cause an error, and what can cause only a warning."""
         faults: list[Hashable] = [self._faults(filled[name]) for name in self._used]
         if None in faults:
-            # Loose braces can make a placeholder together with any text beside them.
             faults += (filled[name] for name in self._used)
         for names in self._bare:
             text = "".join(filled[name] for name in names)
@@ -172,19 +173,16 @@ class _Groups:
 
     def _wording_of(self, text: str) -> Hashable:
         prose = placeholders.PLACEHOLDER.sub(" ", text)
-        if _LIKE_CODE.search(prose) or not self._functions.isdisjoint(_WORD.findall(prose)):
-            return text
-        slips = tuple(match[0] for match in OTHER_SYNTAX.finditer(prose))
-        return slips, bool(FAREWELL.search(prose))
+        words = [*_LIKE_CODE.finditer(prose)]
+        if not self._functions.isdisjoint(_WORD.findall(prose)):
+            words += (match for match in _WORD.finditer(prose) if match[0] in self._functions)
+        slips = (*broken_braces(prose), *(match[0] for match in OTHER_SYNTAX.finditer(prose)))
+        return tuple(map(cues, words)), slips, bool(FAREWELL.search(prose))
 
 
 def _faults(text: str) -> tuple[str, ...] | None:
-    """The call-time keys in a value, or None if it has braces that are not part of one."""
-    if not _STRAY.search(text):
-        return ()
-    if _STRAY.search(placeholders.PLACEHOLDER.sub(" ", text)):
-        return None
-    return tuple(placeholders.keys(text))
+    """The call-time keys in a value, or None if they depend on the text after it."""
+    return None if _OPEN_END.search(text) else tuple(placeholders.keys(text))
 
 
 def _is_prose(path: Path) -> bool:

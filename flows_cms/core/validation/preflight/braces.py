@@ -48,11 +48,11 @@ def malformed_placeholders(survey: FlowSurvey) -> Problems:
 
 
 def _slips(survey: FlowSurvey, text: str, *, is_spoken: bool) -> Iterator[_Slip]:
-    yield from _broken_braces(text)
+    yield from broken_braces(text)
     yield from _other_syntax(survey, text, is_spoken)
 
 
-def _broken_braces(text: str) -> Iterator[_Slip]:
+def broken_braces(text: str) -> Iterator[_Slip]:
     """Double braces that do not make a placeholder."""
     has_spare_closers = text.count("}") > text.count("{")
     for typed in _OPENED.findall(text):

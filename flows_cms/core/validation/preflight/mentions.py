@@ -70,6 +70,19 @@ def absent_functions(survey: FlowSurvey) -> Problems:
             yield key.problem("absent_function", message + hint, *path, severity="warning")
 
 
+def cues(match: re.Match[str]) -> tuple[object, ...]:
+    """A word, and all that the rule can see of the words around it."""
+    before, after = _around(match)
+    leading = (bool(each.search(before)) for each in (_NEGATED, _CALL, _USE, _PHONE_ADVICE))
+    following = (bool(each.match(after)) for each in (_MARKED, _PURPOSE))
+    return match[0], before.endswith("`"), *leading, *following
+
+
+def _around(match: re.Match[str]) -> tuple[str, str]:
+    start, end = match.span()
+    return match.string[max(start - _CONTEXT, 0) : start], match.string[end : end + _CONTEXT]
+
+
 class _FunctionNames:
     """Which words of a flow's prompts can be the names of functions."""
 
@@ -96,11 +109,7 @@ class _FunctionNames:
 
     def is_absent(self, match: re.Match[str], owners: set[NodeKey], offered: set[str]) -> bool:
         """Whether a word that is not among the functions ``offered`` is meant as one of them."""
-        name, start, end = match[0], match.start(), match.end()
-        before, after = (
-            match.string[max(start - _CONTEXT, 0) : start],
-            match.string[end : end + _CONTEXT],
-        )
+        name, (before, after) = match[0], _around(match)
         if _NEGATED.search(before):
             return False
         is_marked = bool(_MARKED.match(after))
