@@ -52,6 +52,7 @@ class Spool:
         self._waiting: deque[Waiting] = deque()
         self._bytes = 0
         self._sender: asyncio.Task[None] | None = None
+        self._sending = asyncio.Lock()
         self._last_warning = ""
 
     def add(self, record: "CallRecord") -> None:
@@ -61,23 +62,25 @@ class Spool:
 
     async def close(self) -> None:
         """Send what waits, for a few seconds at most. What is left waits for a later call."""
-        if self._sender:
-            self._sender.cancel()
-            await asyncio.wait([self._sender])
         try:
-            async with asyncio.timeout(CLOSING_SECONDS):
+            async with asyncio.timeout(CLOSING_SECONDS), self._sending:
                 await self._send_all()
         # A host name cannot be looked up once the interpreter is exiting: that is a RuntimeError.
         except (TimeoutError, UnavailableError, RuntimeError):
             self._shelve()
             if self._waiting:
                 logger.warning("Records of calls that were not sent: %d.", len(self._waiting))
+        finally:
+            sender, self._sender = self._sender, None
+            if sender:
+                sender.cancel()
 
     async def _keep_sending(self) -> None:
         gap = GAP_SECONDS
         while self._waiting or gap > GAP_SECONDS:
             try:
-                await self._send_all()
+                async with self._sending:
+                    await self._send_all()
                 gap = GAP_SECONDS
             except UnavailableError as outage:
                 self._warn(f"{outage} Records of calls are waiting.")

@@ -13,6 +13,7 @@ import logging
 import sys
 from collections import Counter
 from contextlib import suppress
+from itertools import cycle, islice
 from random import Random
 from typing import Any
 from uuid import uuid4
@@ -34,10 +35,12 @@ from ..environment import DEMO_KEY
 from ..examples import handlers
 
 SLUGS = ("bike_repair", "bike_repair", "repair_status")
+VARIANTS = ("high_street", "harbour")
 AT_ONCE = 10
 MAX_TURNS = 10
 PATIENCE_SECONDS = 2.0
-HANGS_UP, WITHHOLDS_NUMBER, NONSENSE = 0.08, 0.08, 0.05
+HANGS_UP, NONSENSE = 0.08, 0.05
+WITHHOLDS_NUMBER_EVERY = 21
 ARGUMENTS: dict[str, list[object]] = {
     "job": ["puncture", "brakes", "gears", "a strange noise"],
     "day": ["Monday", "Tuesday", "Thursday", "Friday"],
@@ -84,11 +87,12 @@ class Voice(FrameProcessor):
             self.has_spoken.set()
 
 
-async def place_call(cms: FlowClient, llm_url: str, slug: str, reference: str) -> None:
-    fetched = await cms.get(slug, caller=reference)
+async def place_call(cms: FlowClient, llm_url: str, slug: str, number: int) -> None:
+    reference = f"demo-{uuid4().hex[:6]}"
+    fetched = await cms.get(slug, variant=random.choice(VARIANTS), caller=reference)
     flow, voice = Flow(FlowConfig.from_json(fetched.text), handlers=handlers), Voice()
     manager = build_manager(flow, OpenAILLMService(api_key="unused", base_url=llm_url), voice)
-    if random.random() < WITHHOLDS_NUMBER:
+    if number % WITHHOLDS_NUMBER_EVERY == 0:
         del manager.state["caller"]
     watch(cms, fetched, flow, manager, reference=reference)
     worker = manager.worker
@@ -116,16 +120,16 @@ async def place_call(cms: FlowClient, llm_url: str, slug: str, reference: str) -
 
 
 async def place_calls(site: str, count: int) -> Counter[str]:
-    slugs = random.choices(SLUGS, k=count)
-    waiting = iter(slugs)
+    slugs = list(islice(cycle(SLUGS), max(count, 0)))
+    waiting = enumerate(slugs)
     llm = web.Application()
     llm.router.add_post("/chat/completions", complete)
     cms = FlowClient(f"{site}/api/", DEMO_KEY.read_text(), timeout=10)
     async with cms, TestServer(llm, host="127.0.0.1") as server:
 
         async def line() -> None:
-            for slug in waiting:
-                await place_call(cms, str(server.make_url("/")), slug, f"demo-{uuid4().hex[:6]}")
+            for number, slug in waiting:
+                await place_call(cms, str(server.make_url("/")), slug, number)
 
         await asyncio.gather(*(line() for _ in range(AT_ONCE)))
     return Counter(slugs)

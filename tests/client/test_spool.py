@@ -30,7 +30,7 @@ def received(server):
 
 def test_closing_sends_what_waits_in_batches(server):
     report(server, range(450))
-    assert set(received(server)) == set(range(450))
+    assert received(server) == list(range(450))
     assert len(server.batches) < 10
     assert max(map(len, server.batches)) == spool.BATCH_CALLS
 

@@ -61,3 +61,5 @@ def test_the_demo_makes_calls(live_server, monkeypatch, tmp_path):
     prepare(live_server.url)
     asyncio.run(demo.place_calls(live_server.url, 3))
     assert Call.objects.count() == 3
+    (withheld,) = (call.record for call in Call.objects.all() if not call.record.route)
+    assert (withheld.ending, withheld.troubles[0].name) == ("apology", "caller.first_name")

@@ -118,10 +118,9 @@ class CallRecord(BaseModel):
 
     def nodes(self) -> set[str]:
         """Every node that the record names."""
-        named = [use.to for visit in self.route for use in visit.functions]
-        named += [visit.node for visit in self.route]
-        named += [trouble.node for trouble in self.troubles]
-        return {name for name in named if name is not None}
+        named = {use.to for visit in self.route for use in visit.functions if use.to is not None}
+        named |= {trouble.node for trouble in self.troubles if trouble.node is not None}
+        return named | {visit.node for visit in self.route}
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
