@@ -15,6 +15,11 @@ from .operations import confirm
 def issue_key(actor: Actor, key: ApiKey) -> str:
     """Save a new key, and return its secret. Raises ``ValidationError`` for a bad field."""
     actor.require(Right.KEYS, key.bot)
+    # Otherwise managing keys would be a way to every other right.
+    if key.edits:
+        actor.require(Right.STRUCTURE, key.bot)
+    if key.publishes:
+        actor.require_label(key.publishes, key.bot)
     try:
         return key.issue()
     except IntegrityError:

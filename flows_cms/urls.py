@@ -1,6 +1,6 @@
 from django.urls import path
 
-from .api import syncing, views
+from .api import description, syncing, views
 
 app_name = "flows_cms"
 
@@ -14,4 +14,5 @@ urlpatterns = [
     path("drafts/pull/", syncing.pull, name="pull"),
     path("drafts/push/", syncing.push, name="push"),
     path("schema/", views.schema, name="schema"),
+    path("openapi.json", description.openapi, name="openapi"),
 ]

@@ -8,7 +8,7 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from ..access import NotFound, Right
+from ..access import Actor, NotFound, Right
 from ..core.problems import FlowError
 from ..keys import issue_key, revoke_keys
 from ..models import ApiKey, load_bots
@@ -21,8 +21,12 @@ class ApiKeyForm(forms.ModelForm):  # type: ignore[type-arg]
         model = ApiKey
         fields = ["name", "bot", "reports", "edits", "publishes"]
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, actor: Actor, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
+        if Right.STRUCTURE not in actor.anywhere:
+            del self.fields["edits"], self.fields["publishes"]
+        elif actor.anywhere.isdisjoint({Right.OTHER_LABELS, Right.PRODUCTION}):
+            del self.fields["publishes"]
         if bots := list(load_bots()):
             self.fields["bot"].help_text = "{} {}".format(
                 self.fields["bot"].help_text, _("Known bots: %s.") % ", ".join(bots)
@@ -37,16 +41,16 @@ class ApiKeyForm(forms.ModelForm):  # type: ignore[type-arg]
 
 class NewKeyPage(Page):
     def get(self, request: HttpRequest) -> HttpResponse:
-        return self._ask(ApiKeyForm())
+        return self._ask(ApiKeyForm(self.actor))
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        form = ApiKeyForm(request.POST)
+        form = ApiKeyForm(self.actor, request.POST)
         if not form.is_valid():
             return self._ask(form)
         try:
             secret = issue_key(self.actor, form.instance)
         except FlowError as error:
-            form.add_error("name", self.explain(error))
+            form.add_error(None, self.explain(error))
             return self._ask(form)
         self.admin.log_addition(request, form.instance, [{"added": {}}])
         # In this one response and not in a message, which Django may store in a cookie.

@@ -39,13 +39,12 @@ def pull(request: HttpRequest) -> HttpResponse:
 
 @endpoint("POST")
 def push(request: HttpRequest) -> HttpResponse:
-    return _answer(
-        request,
-        PushRequest,
-        lambda actor, filing, sent: pushing.push(actor, [filing], sent.options, run=run_in_request)[
-            0
-        ],
-    )
+    return _answer(request, PushRequest, _push)
+
+
+def _push(actor: Actor, filing: Filing, sent: PushRequest) -> SyncAnswer:
+    [answer] = pushing.push(actor, [filing], sent.options, run=run_in_request)
+    return answer
 
 
 def _answer(

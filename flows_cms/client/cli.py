@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
@@ -33,6 +34,9 @@ from .syncing import FolderSync
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A prompt may be in any script, and a CI job's locale in ASCII.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # An installed script does not get the current folder on its path as ``python -m`` does.
     sys.path.insert(0, os.getcwd())
     # The problems that the client logs are printed here in full.

@@ -17,6 +17,7 @@ from ..core.changes.snapshot import Snapshot
 from ..core.format.parts import FlowDraft, Notes
 from ..core.problems import FlowError, FlowProblem, ProblemsError
 from ..core.reading import FlawedFlowError
+from ..core.reading.checks import name_problems
 from ..core.rehearsal.scenario import Scenario
 from ..core.validation.references import reference_problems
 from ..core.validation.structure import structure_problems
@@ -78,7 +79,7 @@ def slug_for(file_name: str) -> str:
 
 def preview_import(actor: Actor, file: FlowFile) -> Import:
     check_field("slug", file.slug)
-    if broken := structure_problems(file.config):
+    if broken := [*name_problems(file.config), *structure_problems(file.config)]:
         raise ProblemsError(broken)
     flow = Flow.objects.filter(slug=file.slug).first()
     if flow and Right.VIEW not in actor.on(flow.bot):

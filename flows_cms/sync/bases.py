@@ -83,9 +83,19 @@ class Bases:
         """The file as it was sent, which is ``behind`` if the CMS has changes that it lacks."""
         row = self._add(subject, content, base.caught_up_at if base and behind else timezone.now())
         row.follows = base.token if base else ""
-        if self._checkout and self._checkout.clean:
-            row.commit, row.folder = self._checkout.commits[0], self._checkout.folder
+        self._stamp(row)
         return row
+
+    def pushed_again(self, base: FileBase) -> None:
+        """The same content, perhaps from another commit, as after a branch was squashed."""
+        if base.token not in self._named and not self._is_ancestor(base) and self._stamp(base):
+            base.save(update_fields=["commit", "folder"])
+
+    def _stamp(self, row: FileBase) -> bool:
+        if not (self._checkout and self._checkout.clean):
+            return False
+        row.commit, row.folder = self._checkout.commits[0], self._checkout.folder
+        return True
 
     def _add(self, subject: Subject, content: Content[Any], caught_up_at: datetime) -> FileBase:
         row = FileBase(bot=self._bot, name=str(subject), caught_up_at=caught_up_at)

@@ -183,8 +183,10 @@ class Comparer:
             ]
 
         def update(old: AnyContent | None, renames: Renames) -> Update:
-            if old is None or each.merged is None:
-                return Update(effect="created" if old is None else "deleted")
+            if each.merged is None:
+                return Update(effect="deleted")
+            if old is None or (old is each.theirs and old.matches(_empty(each.subject))):
+                return Update(effect="created")
             deltas = old.deltas(each.merged, renames)
             return Update(effect="changed", differences=told(deltas, each.their_renames))
 

@@ -10,6 +10,7 @@ from .. import editing
 from ..access import Actor, Right
 from ..core.format.parts import Document
 from ..core.problems import FlowError, ProblemsError
+from ..core.sync.contents import FlowContent
 from ..core.sync.exchange import FieldDifference, PushOptions, Remark, SyncAnswer, Update
 from ..core.sync.subjects import VALUES, Subject
 from ..models import Flow
@@ -159,10 +160,10 @@ class _Push:
                     self._save_scenarios(each)
 
     def _save_draft(self, each: Comparison) -> None:
-        if each.merged is None:
+        if not isinstance(each.merged, FlowContent):
             return
         file = editing.FlowFile(
-            config=each.merged.value.flow,
+            config=each.merged.flow,
             notes=each.merged.value.notes,
             slug=each.subject.slug,
             bot=self.filing.bot,
@@ -173,7 +174,8 @@ class _Push:
             self.actor,
             file,
             previewed=None,
-            replace=self.filing.replaces,
+            # A flow that was not compared is another bot's, or was made a moment ago.
+            replace=self.filing.replaces and each.is_stored,
             allow_missing=self.options.allow_missing,
         )
         self.flows[file.slug] = imported.flow
@@ -221,7 +223,9 @@ class _Push:
             report = self.reports[subject]
             if subject.slug in self.options.delete and each.merged is None:
                 report.base = None
-            elif each.ours and each.merged and not (each.base and each.ours.matches(each.was)):
+            elif each.ours and each.base and each.ours.matches(each.was):
+                self.bases.pushed_again(each.base)
+            elif each.ours and each.merged:
                 base = self.bases.pushed(subject, each.ours, each.base, behind=each.comes_in)
                 report.base = base.token
         self.bases.save()

@@ -13,7 +13,7 @@ from ..core.sync.contents import Content, FlowContent, ScenariosContent, ValuesC
 from ..core.sync.subjects import VALUES, Subject
 from ..drafts.history import authors, renames_between
 from ..drafts.values import value_authors
-from ..models import Flow, StoredScenario, ValueEdit, values_of
+from ..models import BotValues, Flow, StoredScenario, ValueEdit, values_of
 from ..models.loading import load_each
 from ..models.serializer import Draft
 
@@ -23,7 +23,9 @@ class Stored:
 
     def __init__(self, flows: QuerySet[Flow], bot: str | None) -> None:
         self.bot = bot or ""
-        self.flows = {flow.slug: flow for flow in flows}
+        # The lock that was waited for covers no flow that was made meanwhile, nor a bot with none.
+        self.flows = {flow.slug: flow for flow in flows.select_for_update(of=["self"])}
+        BotValues.objects.filter(bot=self.bot).select_for_update().exists()
         self.contents: dict[Subject, Content[Any]] = {VALUES: ValuesContent(values_of(self.bot))}
         self._scenarios = defaultdict(list)
         for row in StoredScenario.objects.filter(flow__in=flows):

@@ -19,6 +19,9 @@ from flows_cms.core.designing.linking import NewNode, Via, connect
 from flows_cms.core.designing.wording import reword
 from flows_cms.core.format.parts import NO_NOTES, NodeKey
 from flows_cms.core.format.values import ValueSet, Variant
+from flows_cms.core.sync.contents import FlowContent
+from flows_cms.core.sync.exchange import PushOptions
+from flows_cms.core.sync.subjects import Subject
 from flows_cms.drafts.review import review
 from flows_cms.editing.sheets import Sheet
 from flows_cms.models import ApiKey, Flow, Function, Message, Node, Subflow, ValueEdit
@@ -28,6 +31,9 @@ from flows_cms.publishing import publish
 from flows_cms.publishing.requests import answer_request, ask_for_release
 from flows_cms.publishing.rollouts import roll_out, stop_rollout
 from flows_cms.scenarios.saving import delete_scenario, replace_scenarios, save_scenario
+from flows_cms.sync.comparing import Filed, Filing
+from flows_cms.sync.pulling import pull
+from flows_cms.sync.pushing import push
 from flows_cms.values import naming
 from flows_cms.values.importing import import_values
 from flows_cms.values.replacing import replace_in_values
@@ -302,6 +308,11 @@ def a_file(flow, slug):
     return editing.FlowFile(config=config, notes=NO_NOTES, slug=slug, bot=flow.bot)
 
 
+def a_folder(flow):
+    file = Filed(FlowContent(text=json.dumps(saying("Hi"))))
+    return Filing(bot=flow.bot, files={Subject("flow", "new"): file})
+
+
 def operations(flow):
     spare, unseen = flow.nodes.get(name="spare"), {"previewed": None}
     flows, search = Flow.objects.filter(pk=flow.pk), Search("caller")
@@ -327,6 +338,8 @@ def operations(flow):
         ),
         ({STRUCTURE}, lambda a: editing.import_flow(a, a_file(flow, "new"), **unseen)),
         ({STRUCTURE}, lambda a: editing.create_flow(a, Flow(slug="new", bot=flow.bot))),
+        ({STRUCTURE}, lambda a: pull(a, Filing(bot=flow.bot, files={}))),
+        ({STRUCTURE}, lambda a: push(a, [a_folder(flow)], PushOptions())),
         ({STRUCTURE}, lambda a: editing.duplicate_flow(a, flow.pk, "new")),
         ({STRUCTURE}, lambda a: editing.duplicate_node(a, spare)),
         ({WORDING}, lambda a: editing.design(a, flow.pk, noted_on_the_map, step=uuid4())),

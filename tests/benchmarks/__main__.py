@@ -23,6 +23,7 @@ SECTIONS = {
     "checks": ("SQLite",),
     "writes": BOTH,
     "variants": BOTH,
+    "git": BOTH,
     "admin": ("SQLite",),
     "map": ("SQLite",),
     "scenarios": ("SQLite",),

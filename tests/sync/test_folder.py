@@ -171,6 +171,9 @@ def test_git_makes_up_for_a_lock_that_was_never_committed(clone):
 
     first = ci(steps("One."))
     assert Flow.objects.get().edited_by == f"key 'ci', commit {first[:12]}"
+    clone.write(steps("Two."))
+    clone.ok("push")
+    clone.git("checkout", "--", ".")
     for document in (steps("Two."), steps()):
         ci(document)
         ci(document, "new.yaml")

@@ -55,6 +55,13 @@ def test_with_no_lock_it_says_what_and_whose_it_replaces(clone, run):
     assert sorted(clone.files()) == ["steps.yaml"]
 
 
+def test_a_lock_does_not_take_back_a_flow_that_moved_to_another_bot(clone, run):
+    Flow.objects.update(bot="rival")
+    clone.write(clone.files()["flows.lock"].decode().partition("[bases]")[0], "flows.lock")
+    assert "already a flow" in run("--replace").err
+    assert Flow.objects.get().bot == "rival"
+
+
 def test_another_cmss_lock_lets_a_new_database_be_filled_and_is_left_alone(clone, run):
     Flow.objects.all().delete()
     FileBase.objects.all().delete()

@@ -4,7 +4,8 @@ import pytest
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
 
-from flows_cms.access import Actor, NotAllowed, NotFound
+from flows_cms.access import Actor, NotAllowed, NotFound, Right
+from flows_cms.keys import issue_key
 from flows_cms.models import ApiKey
 from flows_cms.publishing import publish, release, withdraw
 
@@ -42,8 +43,16 @@ def test_no_account_can_have_a_keys_name():
         UnicodeUsernameValidator()(actor().name)
 
 
+def test_nobody_gives_a_key_more_than_they_may_do(db, shop):
+    assert "Edits drafts" not in Staff("sam", "manage_keys").open(url("apikey_add")).text
+    keeper = Actor("sam", frozenset({Right.KEYS, Right.OTHER_LABELS}))
+    for granted in ({"edits": True}, {"publishes": "production"}):
+        with pytest.raises(NotAllowed):
+            issue_key(keeper, ApiKey(name="ci", bot="shop", **granted))
+
+
 def test_the_admin_grants_and_shows_both_rights(db, shop):
-    sam = Staff("sam", "manage_keys")
+    sam = Staff("sam", "manage_keys", "edit_structure", "publish_flow")
     ApiKey(name="phone", bot="shop").issue()
     assert "Publishes to" not in sam.open(url("apikey_changelist")).text
     sam.open(url("apikey_add")).submit({"name": "ci", "edits": "on", "publishes": "staging"})
@@ -53,5 +62,5 @@ def test_the_admin_grants_and_shows_both_rights(db, shop):
 
 
 def test_the_admin_says_that_a_key_cannot_publish_without_editing(db, shop):
-    form = Staff("sam", "manage_keys").open(url("apikey_add"))
+    form = Staff("sam", "manage_keys", "edit_structure", "publish_flow").open(url("apikey_add"))
     assert "which this one cannot do" in form.submit({"name": "ci", "publishes": "staging"}).text

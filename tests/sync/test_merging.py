@@ -144,12 +144,16 @@ def test_one_bad_file_stops_the_push_and_is_placed(clone):
 def test_a_half_built_draft_can_be_pulled_and_holds_up_no_other(clone):
     edit(steps(), "half")
     Flow.objects.get(slug="half").nodes.all().delete()
+    unnamed = edit(steps(), "unnamed").nodes.get(name="greet")
+    unnamed.functions.update(name="")
     clone.ok("pull")
     clone.write(steps("From git."))
     clone.ok("push")
     clone.ok("diff")
     clone.write(steps() | {"initial_node": "absent"}, "half.yaml")
     assert "half.yaml, line 1: error" in clone.run("push").text
+    clone.write(steps(start=" padded"))
+    assert "[invalid_name]" in clone.run("push").text
 
 
 def test_comments_are_notes_in_both_directions(clone):

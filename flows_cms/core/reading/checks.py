@@ -68,7 +68,7 @@ def checked(source: SourceMap, log: ProblemLog, *, half_built: bool) -> CheckedF
         raise too_many_nodes(source.line_of(("nodes",)))
 
     flow = CheckedFlow(draft, blanked, source)
-    for problem in [*_name_problems(draft), *(() if half_built else structure_problems(draft))]:
+    for problem in () if half_built else [*name_problems(draft), *structure_problems(draft)]:
         if not flow.is_echo(problem):
             log.add_problem(source.line_of(problem.path), problem)
     return flow
@@ -82,7 +82,7 @@ def _item(path: Path) -> Path:
     return path
 
 
-def _name_problems(flow: FlowDraft) -> Iterator[FlowProblem]:
+def name_problems(flow: FlowDraft) -> Iterator[FlowProblem]:
     for path, name in _names(flow):
         if fault := name_fault(name):
             message = _("'%(name)s' cannot be used. %(fault)s") % {"name": name, "fault": fault}

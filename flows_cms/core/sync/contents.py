@@ -11,12 +11,13 @@ from ..changes.diff import changes
 from ..changes.merge import ABSENT, Conflict, Merged
 from ..changes.notes import with_notes_kept
 from ..changes.renaming import Renames, inverse, with_evident_renames
-from ..changes.snapshot import Snapshot
+from ..changes.snapshot import Snapshot, same
 from ..changes.snapshot_merge import merge_snapshots
 from ..changes.values import Cell, cell_changes, cells, with_cells
+from ..format.parts import FlowDraft
 from ..format.values import NO_VALUES, VALUES_FILE, ValueSet
 from ..problems import FlowError, Path
-from ..reading import read_text
+from ..reading import Reading, read_text
 from ..reading.scenarios import read_scenarios
 from ..reading.values import read_values
 from ..rehearsal.scenario import Scenario, parse_scenario, scenarios_to_yaml
@@ -91,9 +92,26 @@ class Content(ABC, Generic[T]):
 
 
 class FlowContent(Content[Snapshot]):
+    @classmethod
+    def of(cls, reading: Reading) -> Self:
+        content = cls(Snapshot.of(reading.config.document(), reading.notes))
+        content.flow = reading.config
+        return content
+
+    @cached_property
+    def flow(self) -> FlowDraft:
+        return self.value.flow
+
     def _read(self, text: str) -> Snapshot:
-        reading = read_text(text, half_built=True)
-        return Snapshot.of(reading.config.document(), reading.notes)
+        return self.of(read_text(text, half_built=True)).value
+
+    def matches(self, other: Content[Any] | None) -> bool:
+        """Two values are compared as they are, which is many times faster than writing them."""
+        if other is None or self._value is None or other._value is None:
+            return super().matches(other)
+        if not same(self.value.document, other.value.document):
+            return False
+        return self.value.notes == other.value.notes or super().matches(other)
 
     def _write(self) -> str:
         return to_yaml(self.value.document, self.value.notes)
@@ -103,7 +121,9 @@ class FlowContent(Content[Snapshot]):
 
     def replacing(self, old: Self) -> Self:
         renames = with_evident_renames(old.value, self.value, {})
-        return type(self)(with_notes_kept(old.value, self.value, renames))
+        content = type(self)(with_notes_kept(old.value, self.value, renames))
+        content.flow = self.flow
+        return content
 
     def deltas(self, new: Self, renames: Renames) -> Iterator[Delta]:
         renames = with_evident_renames(self.value, new.value, renames)

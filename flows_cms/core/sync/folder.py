@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from .. import problems
-from ..changes.snapshot import Snapshot
 from ..format.values import VALUES_FILE
 from ..problems import FlowError
 from ..reading import read_file
@@ -40,7 +39,7 @@ def read_local(subject: Subject, path: Path, root: Path | None, *, half_built: b
     content: Content[Any]
     if subject.kind == "flow":
         reading = read_file(path, root=root, half_built=half_built)
-        content = FlowContent(Snapshot.of(reading.config.document(), reading.notes))
+        content = FlowContent.of(reading)
         return LocalFile(
             path=path,
             content=content,

@@ -29,7 +29,9 @@ def remark_lines(remarks: Iterable[Remark], locate: Callable[[Path], str]) -> It
         if remark.severity == "unchecked":
             yield f"{locate(())}: {remark.message}"
         else:
-            yield f"{locate(remark.path)}: {remark.severity}: {remark.message} [{remark.code}]"
+            first, *details = remark.message.split("\n")
+            yield f"{locate(remark.path)}: {remark.severity}: {first} [{remark.code}]"
+            yield from (f"    {line}" for line in details)
 
 
 def _credit(difference: FieldDifference, authorship: str) -> str:

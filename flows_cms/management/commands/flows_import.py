@@ -11,6 +11,7 @@ from ...core.sync.lock import LOCK_FILE
 from ...core.sync.showing import conflict_lines, difference_lines, remark_lines
 from ...core.sync.subjects import Subject
 from ...core.sync.updating import write_lock
+from ...core.terminal import printable
 from ...drafts.upkeep import catch_up
 from ...models import PRODUCTION, Flow
 from ...models.fields import validate_label
@@ -72,7 +73,7 @@ class Command(FlowCommand):
     def _failures(self, batch: Batch, answer: SyncAnswer) -> Iterator[str]:
         for report in answer.files:
             file = batch.files[report.subject]
-            yield from conflict_lines(str(file.path), report.conflicts)
+            yield from map(printable, conflict_lines(str(file.path), report.conflicts))
             yield from self._placed(file, report.refusals)
         if answer.error == "conflict":
             yield _RESOLVE
@@ -84,7 +85,7 @@ class Command(FlowCommand):
             if summary := _summary(batch, report, saved):
                 self.stdout.write(summary)
             for line in difference_lines(report.outgoing.differences, "replaces edits by"):
-                self.stdout.write(line)
+                self.stdout.write(printable(line))
             for remark in file.remarks:
                 self.remark(self.reader.placed(file.path, remark))
             for line in self._placed(file, report.remarks):
@@ -101,8 +102,8 @@ class Command(FlowCommand):
             self.remark(f"The import was made, but {LOCK_FILE} does not record it. {error}")
 
     def _placed(self, file: LocalFile, remarks: Iterable[Remark]) -> Iterator[str]:
-        lines = remark_lines(remarks, file.locate)
-        return (self.reader.placed(file.path, line) for line in lines)
+        lines = remark_lines(remarks, lambda path: self.reader.placed(file.path, file.locate(path)))
+        return map(printable, lines)
 
     def _progress(self, text: str) -> None:
         if self.stderr.isatty():
