@@ -15,7 +15,7 @@ from ..core.changes.merge import ABSENT, Conflict
 from ..core.changes.snapshot import same
 from ..core.problems import FlowError
 from ..drafts.review import review
-from ..models import Case, Flow, Node
+from ..models import Case, Flow, Node, Subflow
 from ..models.loading import table_of
 from ..models.serializer import CaseRow, Draft, DraftRows, NodeRow, SubflowRow
 from ..models.validation import Edit, as_row, laid_over
@@ -230,8 +230,12 @@ def _write(
 
 def _plan(flow: Flow, subject: Subject, edit: Edit) -> Plan:
     """Compares only the subject's contents, so that its cost hardly depends on the flow's size."""
-    owner = as_row(subject).id if isinstance(subject, Node) else None
-    stored = review(flow).draft.rows.within([owner])
+    stored = review(flow).draft.rows
+    owners = {as_row(subject).id if isinstance(subject, Node) else None}
+    if isinstance(subject, Subflow) and subject.pk:
+        # Renaming it renames its nodes, and history keeps a renamed node whole.
+        owners |= {node.id for node in stored.nodes if node.subflow_id == subject.pk}
+    stored = stored.within(owners)
     if isinstance(subject, Flow):
         held = subject
     else:

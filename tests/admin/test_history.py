@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from flows_cms import editing
 from flows_cms.core import FlowError
+from flows_cms.core.changes.diff import changes
 from flows_cms.core.format.values import ValueSet
+from flows_cms.drafts.history import draft_before
 from flows_cms.models import KeptChange, KeptDraft, Message, Node
 from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
@@ -129,6 +131,7 @@ def test_bringing_back_any_kept_draft_is_exact(db, document, other, random):
                 continue
             if kept := flow.kept_drafts.first():
                 states.setdefault(kept.pk, before)
+                assert not changes(states[kept.pk], draft_before(kept, snapshot(flow)))
         for pk in random.sample(sorted(states), min(2, len(states))):
             editing.restore(DESIGNER, flow.pk, f"kept:{pk}", previewed=None)
             assert json.dumps(snapshot(flow).document) == json.dumps(states[pk].document)
@@ -144,3 +147,10 @@ def test_what_comes_back_follows_a_value_that_was_renamed_since(db, shop, kind):
     row = (KeptDraft if kind == "kept" else KeptChange).objects.get()
     editing.restore(DESIGNER, flow.pk, f"{kind}:{row.pk}", previewed=None)
     assert said(exported(flow)) == "Open {{ times }}."
+
+
+def test_the_draft_from_before_a_subflow_was_renamed_comes_back_whole(ada, flow):
+    before = exported(flow)
+    assert ada.open(url("subflow_change", flow.subflows.get().pk)).submit(name="other").saved
+    ada.open(url("flow_restore", flow.pk, at=f"kept:{flow.kept_drafts.get().pk}")).submit()
+    assert exported(flow) == before

@@ -230,3 +230,8 @@ def test_a_candidate_that_the_bot_can_no_longer_run_is_flagged(db, shop):
         assert "Version 2 of “orders” is being rolled out" in ada.open(page).text
     share(0)
     assert "cannot run it" not in ada.open(url("flow_change", flow.pk)).text
+
+
+def test_a_joint_release_says_which_rollout_it_ends(trial):
+    page = Staff("ada").open(url("flow_group", flow=trial.pk))
+    assert "ends the rollout that gives version 2 to 25%" in page.text

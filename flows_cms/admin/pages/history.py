@@ -32,7 +32,7 @@ from .value_changes import shown_changes
 STRUCTURE_LISTED = 10
 
 
-class Subject(NamedTuple):
+class FlowState(NamedTuple):
     """A state of a flow that a page is about."""
 
     title: str
@@ -45,11 +45,11 @@ class Subject(NamedTuple):
 
 
 class SourcePage(FlowPage):
-    def source(self, name: str) -> Subject:
+    def source(self, name: str) -> FlowState:
         """What a parameter names: the draft, or whatever ``find_source`` takes."""
         at = self.parameter(name).strip() or DRAFT
         if at == DRAFT:
-            return Subject(_("the draft"), self.review.snapshot, None)
+            return FlowState(_("the draft"), self.review.snapshot, None)
         row = find_source(self.flow, at)
         if isinstance(row, Version):
             snapshot = Snapshot.of(row.document())
@@ -57,7 +57,7 @@ class SourcePage(FlowPage):
             snapshot = history.draft_before(row, self.review.snapshot)
         else:
             snapshot = history.part_before(row, self.review.snapshot)
-        return Subject(_title(row), snapshot, row)
+        return FlowState(_title(row), snapshot, row)
 
 
 def _title(row: Version | KeptDraft | KeptChange) -> str:
@@ -142,14 +142,14 @@ class ComparePage(SourcePage):
         found["value_changes"] = self._values(old, new)
         return self.render("compare", title=title, **asked, **found)
 
-    def _values(self, old: Subject, new: Subject) -> list[dict[str, Any]]:
+    def _values(self, old: FlowState, new: FlowState) -> list[dict[str, Any]]:
         if not (isinstance(old.row, Version) and isinstance(new.row, Version | None)):
             return []
         later = new.row or Version.of(self.flow, self.review.edition)
         found = value_changes(self.flow.bot, old.row, later)
         return [shown_changes(found)] if found else []
 
-    def _changes(self, old: Subject, new: Subject) -> list[Change]:
+    def _changes(self, old: FlowState, new: FlowState) -> list[Change]:
         if isinstance(old.row, Version) and new.row is None:
             return self.review.changes_from(old.row)
         if isinstance(old.row, Version) and isinstance(new.row, Version):

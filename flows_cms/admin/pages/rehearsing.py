@@ -23,7 +23,7 @@ from ...drafts.samples import sample_state
 from ...models import Version
 from ...scenarios.saving import free_name
 from ..scenarios.editing import save_recording
-from .history import SourcePage, Subject
+from .history import FlowState, SourcePage
 
 MAX_STEPS = 500
 MAX_LISTED = 60
@@ -104,7 +104,7 @@ class RehearsePage(SourcePage):
 
     post = get
 
-    def _edition(self, source: Subject) -> Edition:
+    def _edition(self, source: FlowState) -> Edition:
         """A version has its own values. An earlier draft is filled with today's."""
         if isinstance(source.row, Version):
             return source.row.edition
