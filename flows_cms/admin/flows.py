@@ -36,6 +36,7 @@ from .pages import (
 )
 from .scenarios.chatting import ChatPage
 from .scenarios.editing import DeleteScenarioPage, ScenarioPage
+from .scenarios.history import RestoreScenarioPage, ScenarioHistoryPage
 from .scenarios.listing import ScenariosPage
 
 PAGES_OF_A_FLOW = {
@@ -63,6 +64,8 @@ PAGES_OF_A_FLOW = {
     "scenarios": ScenariosPage,
     "scenario": ScenarioPage,
     "delete_scenario": DeleteScenarioPage,
+    "scenario_history": ScenarioHistoryPage,
+    "restore_scenario": RestoreScenarioPage,
     "calls": CallsPage,
     "call_list": CallListPage,
     "call": CallPage,

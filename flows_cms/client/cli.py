@@ -28,7 +28,7 @@ from .answers import LiveProblem, Report
 from .client import FlowClient, connect
 from .errors import ClientError
 from .listing import manifest_lines
-from .reporting import local_manifest
+from .reporting import local_manifest, reported_manifest
 from .syncing import FolderSync
 
 
@@ -41,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.path.insert(0, os.getcwd())
     # The problems that the client logs are printed here in full.
     logging.getLogger("flows_cms.client").addHandler(logging.NullHandler())
+    # Pipecat logs a banner through loguru as it is imported.
+    os.environ.setdefault("LOGURU_LEVEL", "WARNING")
     try:
         status: int = options.run(options)
     except (FlowError, OSError) as error:
@@ -234,7 +236,8 @@ def _show_live(report: Report) -> None:
 
 
 def _manifest(options: argparse.Namespace) -> int:
-    manifest = local_manifest(options.handlers, _declarations(options))
+    describe = reported_manifest if options.json else local_manifest
+    manifest = describe(options.handlers, _declarations(options))
     if options.json:
         print(json.dumps(manifest.model_dump(exclude_defaults=True), indent=2))
         return 0

@@ -128,10 +128,10 @@ class FlowClient:
 
         Whether or not the CMS hears it, ``get`` then prefers versions that these handlers can run.
         """
-        from .reporting import local_manifest
+        from .reporting import reported_manifest
         from .toolset import Toolset
 
-        manifest = local_manifest(handlers, declarations)
+        manifest = reported_manifest(handlers, declarations)
         worker = self._worker()
         await worker.background.run(worker.chooser.learn(Toolset(manifest)))
         report = await self._send("PUT", "manifest/", manifest, label, pins)

@@ -18,8 +18,12 @@ TIMEOUT = 10.0
 
 
 def local_manifest(handlers: object, declarations: Declarations) -> Manifest:
-    manifest = build_manifest(handlers, **declarations, pipecat_version=installed_pipecat())
-    return with_tool_schemas(manifest, handlers)
+    return build_manifest(handlers, **declarations, pipecat_version=installed_pipecat())
+
+
+def reported_manifest(handlers: object, declarations: Declarations) -> Manifest:
+    """With the tool schemas, which no check needs, and for which Pipecat has to be imported."""
+    return with_tool_schemas(local_manifest(handlers, declarations), handlers)
 
 
 async def send_manifest(

@@ -10,7 +10,7 @@ from .kept import KeptChange, KeptDraft
 from .releases import Label, LabelMove, Version
 from .requests import Approval, ReleaseRequest
 from .rows import Action, Case, Function, Message, Node, Subflow
-from .scenarios import StoredAnswer, StoredResult, StoredScenario
+from .scenarios import ScenarioEdit, StoredAnswer, StoredResult, StoredScenario
 from .values import BotValues, KeptCell, SiteRole, ValueEdit, values_of
 
 __all__ = [
@@ -41,6 +41,7 @@ __all__ = [
     "ReleaseRequest",
     "ReplacedReport",
     "Report",
+    "ScenarioEdit",
     "SiteRole",
     "StoredAnswer",
     "StoredResult",

@@ -3,14 +3,30 @@
 from typing import Any, ClassVar
 
 from django.db import models
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ..core.format.storable import MAX_NAME_LENGTH
-from ..core.rehearsal.scenario import Scenario
+from ..core.format.storable import MAX_NAME_LENGTH, parse_json
+from ..core.problems import FlowError
+from ..core.rehearsal.scenario import Scenario, parse_scenario
 from .derived import NoRows
 from .flow import Edited, Flow
 from .primary import PrimaryModel, PrimaryQuerySet
+from .releases import Authored
+
+
+def _read(name: str, body: str) -> Scenario:
+    """Raises ``FlowError`` for a body that was spoilt by hand."""
+    try:
+        scenario = parse_scenario(parse_json(body))
+        if scenario.name != name:
+            raise FlowError(_("Its body gives it another name, '%s'.") % scenario.name)
+    except FlowError as error:
+        message = _("The scenario '%(name)s' cannot be read. %(cause)s")
+        raise FlowError(message % {"name": name, "cause": error}) from None
+    return scenario
 
 
 class StoredScenario(Edited):
@@ -25,13 +41,50 @@ class StoredScenario(Edited):
         ordering = ["position", "id"]
         default_permissions = ()
         indexes = [models.Index(fields=["flow", "position"], name="flows_cms_scenario_order")]
+        constraints = [
+            models.UniqueConstraint(fields=["flow", "name"], name="flows_cms_scenario_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
 
     @property
     def scenario(self) -> Scenario:
-        return Scenario.model_validate_json(self.body)
+        return _read(self.name, self.body)
+
+
+class ScenarioEdit(Authored):
+    """A scenario's body before and after a write. One is empty if it was added or deleted."""
+
+    flow = models.ForeignKey(Flow, models.CASCADE, related_name="scenario_edits")
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    former_name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    old = models.TextField(blank=True)
+    new = models.TextField(blank=True)
+
+    class Meta(Authored.Meta):
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def before(self) -> Scenario | None:
+        return _read(self.former_name, self.old) if self.old else None
+
+    @property
+    def after(self) -> Scenario | None:
+        return _read(self.name, self.new) if self.new else None
+
+
+@receiver(pre_save, sender=StoredScenario)
+@receiver(pre_save, sender=ScenarioEdit)
+def _refuse_spoilt(instance: StoredScenario | ScenarioEdit, raw: bool, **kwargs: Any) -> None:
+    """Once loaded from a fixture, it could be neither opened nor deleted."""
+    if raw and isinstance(instance, StoredScenario):
+        _read(instance.name, instance.body)
+    elif raw and isinstance(instance, ScenarioEdit):
+        _states = instance.before, instance.after
 
 
 class Remembered(PrimaryModel):

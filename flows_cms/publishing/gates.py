@@ -6,7 +6,6 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from ..core.problems import FlowError
-from ..models import PRODUCTION
 from ..scenarios.trials import Trial
 from .approval import lacking_approval
 from .planning import Release
@@ -54,9 +53,5 @@ GATES: list[Callable[[Release], Hold | None]] = [_scenarios, _approval]
 """Each runs under the flow's lock, so it only reads what has been recorded."""
 
 
-def is_gated(release: Release) -> bool:
-    return release.label == PRODUCTION and release.differs and not release.goes_back
-
-
 def holds_on(release: Release) -> list[Hold]:
-    return [hold for gate in GATES if (hold := gate(release))] if is_gated(release) else []
+    return [hold for gate in GATES if (hold := gate(release))] if release.is_gated else []

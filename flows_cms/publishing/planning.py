@@ -35,6 +35,7 @@ from ..models import (
 from ..models.bots import DEPLOY_TIME
 from ..models.fields import validate_label
 from ..operations import seal
+from ..scenarios.history import AlteredScenario, altered_since
 from ..scenarios.trials import Testbed, Trial
 
 
@@ -125,6 +126,16 @@ class Release:
         asked = self.flow.requests.with_versions().filter(label=self.label, state__in=states)
         return list(asked.filter(version__digest=self.version.digest))
 
+    @property
+    def is_gated(self) -> bool:
+        return self.label == PRODUCTION and self.differs and not self.goes_back
+
+    @cached_property
+    def altered_scenarios(self) -> list[AlteredScenario]:
+        """Counted from the live wording, so that publishing values alone hides none of them."""
+        since = self.live.wording_time if self.live else None
+        return altered_since(self.flow, since) if self.is_gated else []
+
     @cached_property
     def testbed(self) -> Testbed:
         written = None if self.draft else self.version.wording_time
@@ -143,6 +154,7 @@ class Release:
             self.rollout and [self.rollout.candidate_id, self.rollout.share],
             [[request.pk for request in asked] for asked in (self.requests, self.sent_back)],
             [(problem.code, problem.path) for problem in self.verdict.problems],
+            self.altered_scenarios,
         )
 
 

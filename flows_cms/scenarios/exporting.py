@@ -13,7 +13,9 @@ from .trials import Testbed
 def export_scenarios(flow: Flow, at: str | None = None) -> str:
     """``SLUG.scenarios.yaml``, in the names that the draft or the version ``at`` uses."""
     scenarios = scenarios_of(flow)
-    return scenarios_to_yaml(Testbed.at(flow, at).in_its_names(scenarios) if at else scenarios)
+    if at:
+        scenarios = [*map(Testbed.at(flow, at).in_its_names, scenarios)]
+    return scenarios_to_yaml(scenarios)
 
 
 def export_for_eval(flow: Flow, at: str | None = None) -> tuple[str, list[str]]:

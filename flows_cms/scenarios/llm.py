@@ -97,7 +97,8 @@ def _gather(chunks: Iterable[Any], on_words: Callable[[str], None]) -> LLMAnswer
         if size + len(calls) > MAX_ANSWER_CHARACTERS:
             parts["finish_reason"] = "length"
             break
-    if not has_choice:
+    # A stream that is cut off may end as quietly as a whole one, but it lacks both last parts.
+    if not (has_choice and (parts["finish_reason"] or tokens)) or parts["finish_reason"] == "error":
         raise ValueError
     made = [_storable(call | {"id": call["id"] or f"call_{n}"}) for n, call in calls.items()]
     return LLMAnswer.model_validate(_storable(parts) | {"calls": made, "tokens": tokens})

@@ -1,4 +1,7 @@
-"""Every write to a flow's scenarios. Whoever may change wording may change them."""
+"""Every write to a flow's scenarios. Whoever may change wording may change them.
+
+Each is kept as a ``ScenarioEdit``, which can be brought back and which publishers are shown.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from ..access import Actor, NotFound, Right
 from ..core.format.served import compact_json
 from ..core.problems import FlowError
 from ..core.rehearsal.scenario import Scenario, collection_fault
-from ..models import Flow, StoredScenario
+from ..models import Flow, ScenarioEdit, StoredScenario
 from ..operations import ChangedSincePreview, confirm, locked, seal
 
 
@@ -93,7 +96,7 @@ def save_scenario(
             raise ChangedSincePreview
         _refuse_clashes([*(each.scenario for each in rows if each is not row), scenario])
         row = row or StoredScenario(flow_id=flow_id, position=rows[-1].position + 1 if rows else 0)
-        _fill(actor, row, scenario).save()
+        _write(actor, row, scenario)
     return row
 
 
@@ -117,8 +120,54 @@ def delete_scenario(actor: Actor, flow_id: int, row_id: int, *, previewed: str |
     with locked(pk=flow_id):
         deletion = preview_delete_scenario(actor, flow_id, row_id)
         confirm(deletion, previewed)
-        deletion.row.delete()
+        _write(actor, deletion.row, None)
     return deletion.row.scenario
+
+
+@dataclass(frozen=True, slots=True)
+class ScenarioRestoration:
+    earlier: Scenario
+    row: StoredScenario | None
+    """What the scenario has become, unless it has been deleted."""
+
+    @property
+    def present(self) -> Scenario | None:
+        return self.row.scenario if self.row else None
+
+    @property
+    def changes(self) -> bool:
+        return _body(self.present) != _body(self.earlier)
+
+    @property
+    def token(self) -> str:
+        return seal(_body(self.earlier), _body(self.present))
+
+
+def preview_restore_scenario(actor: Actor, flow_id: int, edit_id: int) -> ScenarioRestoration:
+    flow = actor.flow(flow_id, Right.WORDING)
+    edit = flow.scenario_edits.filter(pk=edit_id).first()
+    if edit is None or (earlier := edit.before) is None:
+        raise NotFound
+    name = edit.name
+    later = flow.scenario_edits.filter(pk__gt=edit_id).order_by("pk")
+    for former_name, new_name in later.values_list("former_name", "name"):
+        name = new_name if former_name == name else name
+    rows = {row.name: row for row in flow.scenarios.filter(name__in=[earlier.name, name])}
+    return ScenarioRestoration(earlier, rows.get(earlier.name) or rows.get(name))
+
+
+def restore_scenario(
+    actor: Actor, flow_id: int, edit_id: int, *, previewed: str | None
+) -> StoredScenario:
+    """Make a scenario what it was before that edit."""
+    with locked(pk=flow_id):
+        found = preview_restore_scenario(actor, flow_id, edit_id)
+        if found.changes:
+            confirm(found, previewed)
+        if found.row is None:
+            return save_scenario(actor, flow_id, found.earlier)
+        _write(actor, found.row, found.earlier)
+    return found.row
 
 
 def write_scenarios(actor: Actor, flow_id: int, scenarios: Sequence[Scenario]) -> None:
@@ -129,17 +178,23 @@ def write_scenarios(actor: Actor, flow_id: int, scenarios: Sequence[Scenario]) -
         row = rows.pop(scenario.name, None) or StoredScenario(flow_id=flow_id)
         if (row.body, row.position) != (_body(scenario), position):
             row.position = position
-            _fill(actor, row, scenario).save()
-    StoredScenario.objects.filter(pk__in=[row.pk for row in rows.values()]).delete()
+            _write(actor, row, scenario)
+    for row in rows.values():
+        _write(actor, row, None)
 
 
-def rewrite_scenarios(
-    rows: Sequence[StoredScenario], rewrite: Callable[[Scenario], Scenario]
-) -> None:
-    """For an operation that renames what scenarios refer to. Their authors stay as they are."""
-    for row in rows:
+def rewrite_scenarios(flow: Flow, rewrite: Callable[[Scenario], Scenario]) -> None:
+    """For an operation that renames what scenarios refer to. It is no edit of theirs.
+
+    The history is rewritten too, so that whatever is brought back fits the draft.
+    """
+    for row in flow.scenarios.all():
         if (body := _body(rewrite(row.scenario))) != row.body:
             StoredScenario.objects.filter(pk=row.pk).update(body=body)
+    for edit in flow.scenario_edits.all():
+        old, new = (_body(each and rewrite(each)) for each in (edit.before, edit.after))
+        if (old, new) != (edit.old, edit.new):
+            ScenarioEdit.objects.filter(pk=edit.pk).update(old=old, new=new)
 
 
 def _refuse_clashes(scenarios: Sequence[Scenario]) -> None:
@@ -147,12 +202,26 @@ def _refuse_clashes(scenarios: Sequence[Scenario]) -> None:
         raise FlowError(fault[1])
 
 
-def _body(scenario: Scenario) -> str:
-    return compact_json(scenario.data())
+def _body(scenario: Scenario | None) -> str:
+    return compact_json(scenario.data()) if scenario else ""
 
 
-def _fill(actor: Actor, row: StoredScenario, scenario: Scenario) -> StoredScenario:
-    if row.body != _body(scenario):
-        row.name, row.body = scenario.name, _body(scenario)
+def _write(actor: Actor, row: StoredScenario, scenario: Scenario | None) -> None:
+    """Save the row with that scenario in it, or delete it, and keep what it held."""
+    old, new = _body(row.scenario if row.pk else None), _body(scenario)
+    if old != new:
+        former_name, row.name = row.name, scenario.name if scenario else row.name
+        ScenarioEdit.objects.create(
+            flow_id=row.flow_id,
+            author=actor.name,
+            name=row.name,
+            former_name=former_name,
+            old=old,
+            new=new,
+        )
         row.edited_by, row.edited_at = actor.name, timezone.now()
-    return row
+    if scenario:
+        row.body = new
+        row.save()
+    else:
+        row.delete()

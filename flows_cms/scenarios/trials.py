@@ -1,7 +1,7 @@
 """A scenario set against one content, and how it stands there. Nothing here asks an LLM."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 
 from .. import registry
 from ..conf import LLMSettings
-from ..core.changes.diff import changes
 from ..core.changes.renaming import inverse
 from ..core.changes.snapshot import Snapshot
 from ..core.format.editions import Edition
@@ -21,18 +20,22 @@ from ..core.rehearsal.following import Renaming
 from ..core.rehearsal.outcome import ScenarioFailure, ScenarioResult
 from ..core.rehearsal.playing import Stage
 from ..core.rehearsal.scenario import Scenario
-from ..core.rehearsal.walking import Walk, walk
+from ..core.rehearsal.walking import Walk, names_what_is_absent, walk
 from ..drafts.history import renames_between
 from ..drafts.review import review
 from ..drafts.samples import sample_state
 from ..drafts.sources import find_version
-from ..models import PRODUCTION, Flow, StoredResult, load_bots
+from ..models import PRODUCTION, Flow, ScenarioEdit, StoredResult, load_bots
 from ..operations import seal
+from .history import earlier_states, edits_since
 from .llm import identity, llm_for
 from .saving import scenarios_of
 
-TrialStatus = Literal["passed", "walked", "failed", "error", "outstanding"]
-"""``walked``: the route holds, and the wording cannot be tested. ``error``: no answer came."""
+TrialStatus = Literal["passed", "walked", "failed", "error", "outstanding", "skipped"]
+"""``walked``: the route holds, and the wording cannot be tested. ``error``: no answer came.
+
+``skipped``: it was written after this content, for something that only the draft has.
+"""
 
 
 @dataclass(kw_only=True)
@@ -46,13 +49,20 @@ class Trial:
     """Stands for all that an LLM's result depends on. Empty if no LLM is to be asked."""
 
     result: ScenarioResult | None = None
+    is_skipped: bool = False
+    is_earlier: bool = False
+    """Whether ``scenario`` is as it was before it came to need the draft."""
 
     @property
     def failure(self) -> ScenarioFailure | None:
+        if self.is_skipped:
+            return None
         return self.result.failure if self.result else self.walk.failure
 
     @property
     def status(self) -> TrialStatus:
+        if self.is_skipped:
+            return "skipped"
         if self.failure:
             return self.failure.kind
         return "passed" if self.result else "outstanding" if self.digest else "walked"
@@ -66,7 +76,10 @@ class Trial:
             "failed": _("failed"),
             "error": _("no answer"),
             "outstanding": _("not run yet"),
+            "skipped": _("skipped, since it needs what only the draft has"),
         }[self.status]
+        if self.is_earlier:
+            words = _("%s, as it was before it needed the draft") % words
         if self.result and self.result.runs > 1:
             rate = {"passes": self.result.passes, "runs": self.result.runs}
             return f"{words} ({_('%(passes)d of %(runs)d runs passed') % rate})"
@@ -78,7 +91,7 @@ class Trial:
 
     @property
     def is_clear(self) -> bool:
-        return self.status in ("passed", "walked")
+        return self.status in ("passed", "walked", "skipped")
 
     @property
     def needs_run(self) -> bool:
@@ -143,14 +156,57 @@ class Testbed:
     def trials(self, scenarios: Sequence[Scenario] | None = None) -> list[Trial]:
         """The flow's scenarios, each walked, with the result that is on record for it."""
         scenarios = scenarios_of(self.flow) if scenarios is None else scenarios
-        trials = [self._trial(scenario) for scenario in self.in_its_names(scenarios)]
+        trials = [self._fitting_trial(scenario) for scenario in scenarios]
         stored = StoredResult.stored.in_bulk([trial.digest for trial in trials if trial.digest])
         for trial in trials:
             if row := stored.get(trial.digest):
                 trial.result = ScenarioResult.model_validate_json(row.body)
         return trials
 
+    def _fitting_trial(self, scenario: Scenario) -> Trial:
+        """A scenario that has moved on with the draft is tried as it last fitted this content.
+
+        It is skipped only if it never did, and did not exist when the content was worded. So
+        neither editing a scenario nor taking a node out of a version gets anything past it.
+        """
+        trial = self._trial(scenario)
+        if not (trial.walk.failure and self._needs_the_draft(scenario)):
+            return trial
+        then: Scenario | None = scenario
+        for then in earlier_states(scenario.name, self._later_edits):
+            if then and not self._lacks_part_of(then):
+                earlier = self._trial(then.model_copy(update={"name": scenario.name}))
+                return replace(earlier, is_earlier=True)
+        return replace(trial, is_skipped=then is None)
+
+    def _needs_the_draft(self, scenario: Scenario) -> bool:
+        if self._written is None or not self._lacks_part_of(scenario):
+            return False
+        is_unpublished = self._live is None or self._live._lacks_part_of(scenario)
+        return is_unpublished and not self._draft._lacks_part_of(scenario)
+
+    def _lacks_part_of(self, scenario: Scenario) -> bool:
+        try:
+            stage = self.stage(scenario.variant)
+        except FlowError:
+            return True
+        return names_what_is_absent(stage.flow, self.in_its_names(scenario))
+
+    @cached_property
+    def _draft(self) -> "Testbed":
+        return Testbed.at(self.flow, None)
+
+    @cached_property
+    def _live(self) -> "Testbed | None":
+        is_live = self.flow.labels.filter(name=PRODUCTION).exists()
+        return Testbed.at(self.flow, PRODUCTION) if is_live else None
+
+    @cached_property
+    def _later_edits(self) -> list[ScenarioEdit]:
+        return edits_since(self.flow, self._written)
+
     def _trial(self, scenario: Scenario) -> Trial:
+        scenario = self.in_its_names(scenario)
         try:
             stage = self.stage(scenario.variant)
         except FlowError as error:
@@ -164,19 +220,14 @@ class Testbed:
             trial.llm, trial.digest = self.llm, seal(content, played, identity(self.llm))
         return trial
 
-    def in_its_names(self, scenarios: Sequence[Scenario]) -> Sequence[Scenario]:
+    def in_its_names(self, scenario: Scenario) -> Scenario:
         """Scenarios use the draft's names, which may have changed since a version was made."""
-        back = self._renaming(to_draft=False) if scenarios else None
-        return [back.of(scenario) for scenario in scenarios] if back else scenarios
+        return self._from_draft.of(scenario) if self._from_draft else scenario
 
-    def in_the_drafts_names(self, scenario: Scenario) -> Scenario:
-        forward = self._renaming(to_draft=True)
-        return forward.of(scenario) if forward else scenario
-
-    def _renaming(self, *, to_draft: bool) -> Renaming | None:
+    @cached_property
+    def _from_draft(self) -> Renaming | None:
         if self._written is None:
             return None
-        then, now = Snapshot.of(self.edition.editable()), review(self.flow).snapshot
-        since = renames_between(self.flow, self._written)
-        old, new, renames = (then, now, since) if to_draft else (now, then, inverse(since))
-        return Renaming.made_by(changes(old, new, renames), old)
+        back = inverse(renames_between(self.flow, self._written))
+        then = Snapshot.of(self.edition.editable())
+        return Renaming.between(review(self.flow).snapshot, then, back)

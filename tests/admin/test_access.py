@@ -30,7 +30,12 @@ from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
 from flows_cms.publishing.requests import answer_request, ask_for_release
 from flows_cms.publishing.rollouts import roll_out, stop_rollout
-from flows_cms.scenarios.saving import delete_scenario, replace_scenarios, save_scenario
+from flows_cms.scenarios.saving import (
+    delete_scenario,
+    replace_scenarios,
+    restore_scenario,
+    save_scenario,
+)
 from flows_cms.sync.comparing import Filed, Filing
 from flows_cms.sync.pulling import pull
 from flows_cms.sync.pushing import push
@@ -83,6 +88,7 @@ def site(flow, settings):
         document = exported(each)
         document["nodes"]["spare"] = saying(words)["nodes"]["only"]
         store(document, each.slug, bot=each.bot)
+        keep(each, ordering(words))
         keep(each)
         roll_out(PUBLISHER, each.pk, "staging", 10, previewed=None)
         ask_for_release(DESIGNER, each.pk, "production", previewed=None, note=words)
@@ -101,6 +107,10 @@ def staff(grant, name="sam", bot="shop"):
 
 def warning_of(flow):
     return next(warning_digest(p) for p in review(flow).problems if p.code == "unreachable_node")
+
+
+def edit_of(flow):
+    return flow.scenario_edits.exclude(old="").get().pk
 
 
 def doors_of(flow):
@@ -124,6 +134,8 @@ def doors_of(flow):
         url("flow_scenario", flow.pk): ({WORDING}, {WORDING}),
         url("flow_scenario", flow.pk, id=scenario): ({VIEW}, {WORDING}),
         url("flow_delete_scenario", flow.pk, id=scenario): ({WORDING}, {WORDING}),
+        url("flow_scenario_history", flow.pk): ({VIEW}, None),
+        url("flow_restore_scenario", flow.pk, edit=edit_of(flow)): ({WORDING}, {WORDING}),
         url("flow_calls", flow.pk): ({VIEW}, None),
         url("flow_call_list", flow.pk): ({VIEW}, None),
         url("flow_call", flow.pk, call=flow.calls.get().uuid): ({VIEW}, None),
@@ -330,6 +342,7 @@ def operations(flow):
         ({WORDING}, lambda a: editing.replace(a, flows, search, "guest", **unseen)),
         ({WORDING}, lambda a: editing.undo(a, step)),
         ({WORDING}, lambda a: save_scenario(a, flow.pk, ordering("New"))),
+        ({WORDING}, lambda a: restore_scenario(a, flow.pk, edit_of(flow), **unseen)),
         ({WORDING}, lambda a: replace_scenarios(a, flow.pk, [], **unseen)),
         ({WORDING}, lambda a: delete_scenario(a, flow.pk, flow.scenarios.get().pk, **unseen)),
         (

@@ -62,12 +62,18 @@ def test_a_chat_becomes_a_scenario_that_passes_without_asking_again(writer, flow
     assert (played(flow)[0].status, len(llm.requests)) == ("passed", 3)
 
 
-def test_a_chat_with_a_version_is_saved_in_the_drafts_names(writer, flow, llm):
+@pytest.mark.parametrize("door", ["chat", "rehearsal", "kept draft"])
+def test_what_is_recorded_on_earlier_content_is_saved_in_the_drafts_names(writer, flow, llm, door):
     publish(flow)
     node = flow.nodes.get(name="greet")
     node.name = "welcome"
     save_edit(DESIGNER, node, Edit())
-    press(writer.open(url("flow_chat", flow.pk, at=1)), "ask").submit(save="1")
+    if door == "chat":
+        page = press(writer.open(url("flow_chat", flow.pk, at=1)), "ask")
+    else:
+        at = 1 if door == "rehearsal" else f"kept:{flow.kept_drafts.first().pk}"
+        page = writer.open(url("flow_rehearse", flow.pk, at=at))
+    page.submit(save="1", name="Greeting")
     assert scenarios_of(flow)[0].turns[0].expect.node == "welcome"
 
 
@@ -108,6 +114,39 @@ def test_a_chat_streams_and_waits_its_turn_for_a_thread(writer, flow, llm):
 )
 def test_a_chat_explains_bad_input(writer, flow, llm, fields, message):
     assert message in writer.open(url("flow_chat", flow.pk)).submit(fields).text
+
+
+@pytest.mark.parametrize("state", ["1: a", "a: 2027-01-04", "a: .nan", "a: [1", "- a"])
+def test_a_stand_in_takes_or_explains_any_state(writer, flow, llm, state):
+    page = press(writer.open(url("flow_chat", flow.pk)), "ask")
+    page = press(page, "say", line='check_stock {"item": "tea"}')
+    page = page.submit(stand_in="check_stock", result='{"status": "in_stock"}', other_state=state)
+    assert "greet → delivery.ask" in page.text or "data-trouble>" in page.html
+
+
+def test_a_publisher_is_shown_what_was_weakened_and_it_can_be_brought_back(writer, ada, flow):
+    keep(flow, ordering(), ordering("<b>Spare</b>"))
+    publish(flow)
+    reword(flow, "We are closed.")
+    stale = ada.open(url("flow_publish", flow.pk))
+    assert "changed or deleted" not in stale.text
+    first, spare = flow.scenarios.all()
+    form = writer.open(url("flow_scenario", flow.pk, id=first.pk))
+    form.submit({"name": "Tea", "turns-3-never_says": ""})
+    writer.open(url("flow_delete_scenario", flow.pk, id=spare.pk)).submit()
+    who = flow.scenario_edits.first().author
+    assert not stale.submit().saved
+    for path in url("flow_publish", flow.pk), url("flow_group", flow=flow.pk):
+        page = ada.open(path)
+        assert f"Tea</strong>: changed by {who}" in page.html
+        assert f"&lt;b&gt;Spare&lt;/b&gt;</strong>: deleted by {who}" in page.html
+    history = writer.open(url("flow_scenario_history", flow.pk))
+    assert "<b>" not in history.html
+    for link in (link for link in history.links if "?edit=" in link):
+        page = writer.open(link)
+        assert page.submit().saved
+        assert page.submit().saved
+    assert scenarios_of(flow) == [ordering(), ordering("<b>Spare</b>")]
 
 
 def test_a_rehearsal_is_saved_with_its_route(writer, flow, llm):

@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pipecat.flows import NO_RESPONSE, TRANSITION_IN_YAML, flows_tool_options
 
-from flows_cms.client.reporting import local_manifest
+from flows_cms.client.reporting import reported_manifest
 from flows_cms.core import FlowConfig
 from flows_cms.core.inspection import build_manifest
 from flows_cms.core.rehearsal.playing import Play, Stage
@@ -58,7 +58,7 @@ TOOLS = {
 
 def chat(config, choices):
     """Our requests, and the script that makes the real LLM answer as ours did."""
-    stage = Stage.of(config, STATE, local_manifest(HANDLERS, {}))
+    stage = Stage.of(config, STATE, reported_manifest(HANDLERS, {}))
     turns = [{"caller": "Yes.", "tools": TOOLS}] * len(choices)
     play = Play(stage, Scenario(name="random", turns=turns))
     requests, script, asking, answer = [], [], play.requests(), None
@@ -122,6 +122,6 @@ def test_every_request_is_the_one_that_pipecat_sends(cases):
 def test_a_manifest_made_without_pipecat_says_what_it_lacks():
     node = {"task_messages": [], "functions": [{"name": "p"}]}
     config = FlowConfig.model_validate({"initial_node": "a", "nodes": {"a": node}})
-    assert Stage.of(config, {}, local_manifest(HANDLERS, {})).toolbox.gaps == []
+    assert Stage.of(config, {}, reported_manifest(HANDLERS, {})).toolbox.gaps == []
     [gap] = Stage.of(config, {}, build_manifest(HANDLERS)).toolbox.gaps
     assert "lacks Pipecat's tool schemas" in gap

@@ -6,13 +6,16 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from flows_cms import editing, publishing
+from flows_cms.core.format.values import ValueSet
+from flows_cms.core.rehearsal.scenario import Scenario
 from flows_cms.models import Flow, Function, Node
 from flows_cms.models.validation import Edit
 from flows_cms.publishing import publish
 from flows_cms.publishing.gates import Held
 from flows_cms.scenarios import asking
-from flows_cms.scenarios.saving import scenarios_of
-from tests.drafts import DESIGNER, PUBLISHER, exported, reword, store
+from flows_cms.scenarios.saving import restore_scenario, scenarios_of
+from flows_cms.values.importing import import_values
+from tests.drafts import DESIGNER, PUBLISHER, exported, reword, saying, store
 from tests.llm import Raw
 
 from .samples import keep, ordering, played
@@ -123,6 +126,80 @@ def test_renames_are_carried_along_and_back_to_a_version(flow):
     assert [turn.expect.node for turn in turns] == nodes
     assert turns[2].expect.calls == ["agree"]
     assert [played(flow, at)[0].status for at in (None, "1")] == ["walked", "walked"]
+
+
+def test_what_is_brought_back_has_followed_the_renames(flow):
+    keep(flow)
+    keep(flow, ordering("Other"))
+    node = Node.objects.get(name="goodbye")
+    node.name = "farewell"
+    editing.save_edit(DESIGNER, node, Edit())
+    row = restore_scenario(DESIGNER, flow.pk, flow.scenario_edits.get(new="").pk, previewed=None)
+    assert row.scenario.turns[-1].expect.node == "farewell"
+
+
+def offer_a_survey(flow):
+    """Add a node to the draft, and give a scenario that needs it."""
+    document = exported(flow)
+    document["nodes"]["survey"] = saying("Ask how it went.")["nodes"]["only"]
+    function = {"name": "rate", "description": "Rate.", "transition_only": True}
+    document["nodes"]["greet"]["functions"].append(function | {"transition_to": "survey"})
+    store(document)
+    turns = [{"caller": "rate", "expect": {"calls": ["rate"], "node": "survey"}}]
+    return Scenario(name="Survey", state={"shop_name": "Leaf"}, turns=turns)
+
+
+def test_a_scenario_for_an_unpublished_node_holds_up_neither_values_nor_a_promotion(flow, llm):
+    keep(flow)
+    publish(flow)
+    reword(flow, "Bye.")
+    publish(flow, "staging")
+    keep(flow, ordering(), offer_a_survey(flow))
+    import_values(DESIGNER, "shop", ValueSet({"hours": "9 to 5"}, (), {}), previewed=None)
+    assert publish(flow, values_only=True).moved
+    assert publish(flow, at="staging").moved
+    assert "Survey: skipped" in command("flows_test", at="production")
+    assert [trial.status for trial in played(flow)] == ["passed", "passed"]
+
+
+def test_a_scenario_that_has_moved_on_still_guards_as_it_was(flow, llm):
+    publish(flow)
+    reword(flow, "We are closed.")
+    publish(flow, "staging")
+    keep(flow, ordering("Survey"))
+    keep(flow, offer_a_survey(flow))
+    with pytest.raises(Held, match=r"before it needed the draft.*never says “closed”"):
+        publish(flow, at="staging")
+
+
+@pytest.mark.parametrize("why", ["published", "taken out", "mistyped"])
+def test_no_other_scenario_is_skipped(flow, why):
+    without = exported(flow)
+    publish(flow, "staging")
+    survey = offer_a_survey(flow)
+    if why == "published":
+        publish(flow)
+    keep(flow, survey)
+    if why == "mistyped":
+        keep(flow, survey.model_copy(update={"start": "nowhere"}))
+    if why == "taken out":
+        store(without)
+        reword(flow, "Bye.")
+        publish(flow, "staging")
+        keep(flow, offer_a_survey(flow).model_copy(update={"resets": True}))
+    with pytest.raises(Held, match="'Survey': failed"):
+        publish(flow, at="staging")
+
+
+@pytest.mark.parametrize(("old", "new"), [("never_says", "never"), ("Tea is ordered", "Tea")])
+def test_a_fixture_with_a_spoilt_scenario_is_refused(flow, tmp_path, old, new):
+    keep(flow)
+    fixture = tmp_path / "all.json"
+    fixture.write_text(command("dumpdata", "flows_cms").replace(f'\\"{old}', f'\\"{new}'))
+    editing.delete_flows(DESIGNER, [flow.pk], previewed=None)
+    with pytest.raises(CommandError, match="The scenario 'Tea is ordered' cannot be read"):
+        command("loaddata", fixture)
+    assert not Flow.objects.exists()
 
 
 def test_a_function_is_renamed_only_where_it_was(flow):

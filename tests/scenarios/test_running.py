@@ -80,6 +80,9 @@ def test_a_scenario_can_start_anywhere_under_the_role_that_leads_there(flow, llm
     assert llm.requests[0]["messages"][0]["content"].startswith("You answer the phone at Leaf.")
 
 
+CUT_OFF = 'data: {"choices": [{"index": 0, "delta": {"content": "We are"}}]}\n\n'
+
+
 def trickle():
     for delta in repeat({"content": "a"}, 400):
         time.sleep(0.02)
@@ -93,6 +96,7 @@ def trickle():
         (Raw(401, json.dumps({"error": {"message": KEY}})), "error", "refused the key"),
         (Raw(400, json.dumps({"error": {"message": f"Bad {KEY}"}})), "error", "error 400. Bad …"),
         (Raw(200, "<html>"), "error", "not an answer"),
+        (Raw(200, CUT_OFF), "error", "broke off"),
         ([{"content": 5}], "error", "not an answer"),
         (trickle, "error", "timed out"),
         ([{"refusal": "No."}], "failed", "refused to answer. No."),
@@ -104,7 +108,7 @@ def trickle():
         (use("opening_hours", '{"day": 1}'), "failed", "which it does not take"),
         (use("opening_hours"), "failed", "keeps calling functions"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_fault_of_the_llm_is_explained_and_never_passes(
     flow, llm, settings, caplog, reply, status, message
@@ -122,7 +126,9 @@ def test_a_fault_of_the_llm_is_explained_and_never_passes(
     assert played(flow)[0].status == ("passed" if status == "error" else "failed")
 
 
-@pytest.mark.parametrize("verdict", ["FAIL: no", "It may pass.", "Passable"])
+@pytest.mark.parametrize(
+    "verdict", ["FAIL: no", "It may pass.", "Passable", "Pass/fail: no", "PASS? No: FAIL"]
+)
 def test_only_a_clear_pass_of_the_judge_counts(flow, llm, verdict):
     llm.reply = lambda request: verdict if "criterion" in str(request) else parrot(request)
     keep(flow)
@@ -187,6 +193,9 @@ def test_nothing_is_taken_from_the_environment(flow, llm, settings, monkeypatch)
         ("The freeway", "free", False),
         ("That is €135", "35", False),
         ("That’s\n€35.", "that's €35", True),
+        ("We are _closed_.", "closed", True),
+        ("That is £35.99, or 1,35, or 35,000", "35", False),
+        ("That is £35.00.", "35", True),
         ("今天是免费的", "免费", True),
     ],
 )

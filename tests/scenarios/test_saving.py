@@ -6,6 +6,7 @@ from flows_cms.core.rehearsal.scenario import Scenario
 from flows_cms.operations import ChangedSincePreview
 from flows_cms.scenarios.saving import (
     replace_scenarios,
+    restore_scenario,
     save_scenario,
     scenario_token,
     scenarios_of,
@@ -26,6 +27,17 @@ def test_replacing_says_what_changed_and_keeps_the_rows_that_stay(flow):
     assert flow.scenarios.get(name="b").pk == kept
     with pytest.raises(NotAllowed):
         replace_scenarios(PUBLISHER, flow.pk, [], previewed=None)
+
+
+def test_what_was_replaced_comes_back_in_place_of_what_it_became(flow):
+    replace_scenarios(WRITER, flow.pk, [named("a"), named("b")], previewed=None)
+    replace_scenarios(WRITER, flow.pk, [named("a", "Hi.")], previewed=None)
+    edits = list(flow.scenario_edits.exclude(old=""))
+    row = flow.scenarios.get()
+    save_scenario(WRITER, flow.pk, named("c"), row_id=row.pk, seen=scenario_token(row.scenario))
+    for edit in edits:
+        restore_scenario(WRITER, flow.pk, edit.pk, previewed=None)
+    assert scenarios_of(flow) == [named("a"), named("b")]
 
 
 def test_saving_twice_adds_one_and_a_stale_save_is_refused(flow):

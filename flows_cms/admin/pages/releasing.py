@@ -13,7 +13,7 @@ from ... import publishing
 from ...core.problems import errors
 from ...models import PRODUCTION, Version
 from ...publishing import Release, Withdrawal
-from ...publishing.gates import holds_on, is_gated
+from ...publishing.gates import holds_on
 from ...publishing.rollouts import roll_out
 from ...scenarios.running import run_in_request
 from ..base import as_id
@@ -123,7 +123,7 @@ class PublishPage(LabelPage, RunningPage, ConfirmPage[Release]):
         holds = [] if preview.blocking or retreats else holds_on(preview)
         awaits_a_run = bool(holds) and all(hold.awaits_a_run for hold in holds)
         self.form.fields["override"].widget.attrs["required"] = not awaits_a_run
-        trials = preview.trials if is_gated(preview) and not preview.blocking else []
+        trials = preview.trials if preview.is_gated and not preview.blocking else []
         at = None if preview.is_new else preview.version.number
         shut = bool(preview.blocking or holds) and not retreats
         overridable = preview.goes_back or (bool(holds) and all(h.overridable for h in holds))

@@ -61,6 +61,11 @@ class RunningPage(FlowPage):
             "unclear": [row for row, trial in zip(rows, trials, strict=True) if not trial.is_clear],
             "passed": sum(trial.status == "passed" for trial in trials),
             "walked": sum(trial.status == "walked" for trial in trials),
+            "unfitting": [
+                row
+                for row, trial in zip(rows, trials, strict=True)
+                if trial.is_clear and (trial.is_skipped or trial.is_earlier)
+            ],
             **run_buttons(trials if LLM_USERS & self.rights else []),
             "caveats": testbed.caveats if trials else [],
         }

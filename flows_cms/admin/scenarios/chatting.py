@@ -22,7 +22,7 @@ from ...core.rehearsal.conversation import Conversation, link_taken
 from ...core.rehearsal.playing import Play
 from ...core.rehearsal.recording import scenario_of_chat
 from ...core.rehearsal.request import LLMCall
-from ...core.rehearsal.scenario import MAX_TEXT, StandIn
+from ...core.rehearsal.scenario import MAX_TEXT
 from ...core.rehearsal.state import flatten
 from ...core.rehearsal.suggesting import suggested_results, suggested_state
 from ...operations import seal
@@ -30,6 +30,7 @@ from ...scenarios.asking import Take, drive, web_thread
 from ...scenarios.running import forget_old, require_llm_user
 from ...scenarios.saving import free_name
 from ..map import Mark, draw
+from ..pages.history import SourcePage
 from .base import TestbedPage
 from .editing import save_recording
 from .forms import YAMLMapping
@@ -38,7 +39,7 @@ from .streaming import Update, stream, wants_stream
 STORES = "stores:"
 
 
-class ChatPage(TestbedPage):
+class ChatPage(TestbedPage, SourcePage):
     llm: LLMSettings
 
     def get(self, request: HttpRequest) -> HttpResponseBase:
@@ -109,7 +110,7 @@ class ChatPage(TestbedPage):
                 return chat.with_stand_in(play.number, play.awaited.name, self._stand_in())
         return chat
 
-    def _stand_in(self) -> StandIn:
+    def _stand_in(self) -> dict[str, Any]:
         result = self.parameter("typed_result").strip() or self.parameter("result") or "null"
         state: dict[str, Any] = {
             name.removeprefix(STORES): normalize_newlines(text)
@@ -118,14 +119,14 @@ class ChatPage(TestbedPage):
         }
         state |= read_mapping(_("Other state"), self.parameter("other_state"))
         stays = "no_response" in self.request.POST
-        return StandIn(result=parse_json(result), state=state, no_response=stays)
+        return {"result": parse_json(result), "state": state, "no_response": stays}
 
     def _save(self, chat: Chat) -> HttpResponse:
         take = self._take(chat)
         if self._content(chat) != chat.content or not _is_at_rest(take):
             raise FlowError(_("Nothing was saved, as the chat has changed. Look at it again."))
         scenario = scenario_of_chat(self.parameter("name").strip(), take.play)
-        return save_recording(self, self.testbed.in_the_drafts_names(scenario))
+        return save_recording(self, scenario)
 
     def _show(self, chat: Chat, take: Take, refused: str) -> HttpResponse:
         play, script = take.play, chat.script

@@ -13,15 +13,19 @@ from ...core.rehearsal.scenario import Scenario, scenarios_to_yaml
 from ...models import StoredScenario
 from ...operations import ChangedSincePreview
 from ...scenarios import saving
+from ...scenarios.following import in_the_drafts_names
 from ...scenarios.running import MAX_TIMES
 from ..base import as_id
 from ..pages.base import ConfirmPage, FlowPage
+from ..pages.history import SourcePage
 from .base import TestbedPage
 from .forms import ScenarioForm
 
 
-def save_recording(page: FlowPage, scenario: Scenario) -> HttpResponse:
-    """Keep a chat or a rehearsal, and go on to its form."""
+def save_recording(page: SourcePage, scenario: Scenario) -> HttpResponse:
+    """Keep a chat or a rehearsal of what ``at`` names, and go on to its form."""
+    source = page.source("at")
+    scenario = in_the_drafts_names(scenario, page.flow, source.snapshot, source.row)
     row = saving.save_scenario(page.actor, page.flow_id, scenario)
     message = _("Saved as a scenario. From now on, production takes only what passes it.")
     messages.success(page.request, message)

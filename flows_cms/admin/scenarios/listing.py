@@ -39,6 +39,7 @@ class ScenariosPage(TestbedPage):
             "list",
             title=_("Scenarios on %s") % self.at if self.at else _("Scenarios"),
             drawing=drawing,
+            has_history=self.flow.scenario_edits.exists(),
             links=len(links),
             taken=len(links) - len(untaken),
             untaken=untaken[:UNTAKEN_LISTED],

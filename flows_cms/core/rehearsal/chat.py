@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, model_validator
 
 from .outcome import PlayedTurn
-from .scenario import Scenario, StandIn, Turn, parse_scenario
+from .scenario import Scenario, Turn, parse_scenario
 
 
 class Chat(BaseModel):
@@ -31,7 +31,7 @@ class Chat(BaseModel):
     def with_line(self, caller: str) -> Self:
         return self.with_script(turns=[*self.script.turns, {"caller": caller}])
 
-    def with_stand_in(self, number: int, tool: str, stand_in: StandIn) -> Self:
+    def with_stand_in(self, number: int, tool: str, stand_in: dict[str, Any]) -> Self:
         turns: list[Any] = list(self.script.turns)
         tools = turns[number - 1].tools
         added = tools | {tool: [*tools.get(tool, ()), stand_in]}

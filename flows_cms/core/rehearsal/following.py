@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ..changes.diff import Change
+from ..changes.diff import Change, changes
 from ..changes.renaming import Renames
 from ..changes.snapshot import Snapshot
 from ..format.parts import NodeKey
@@ -19,10 +19,10 @@ FunctionRenames = Mapping[NodeKey | None, Mapping[str, str]]
 """Old names to new ones, under the former key of their node, or None for global functions."""
 
 
-def _function_renames(changes: Iterable[Change]) -> FunctionRenames:
+def _function_renames(made: Iterable[Change]) -> FunctionRenames:
     """A function counts as renamed if its name is gone and a new one stands in its place."""
     found = {}
-    for change in changes:
+    for change in made:
         part = "functions" if change.key else "global_functions"
         old, new = ((side or {}).get(part, []) for side in (change.old, change.new))
         gone = [f for f in old if all(f["name"] != other["name"] for other in new)]
@@ -51,11 +51,15 @@ class Renaming:
     functions: FunctionRenames
 
     @classmethod
-    def made_by(cls, changes: Sequence[Change], before: Snapshot) -> Self | None:
+    def made_by(cls, made: Sequence[Change], before: Snapshot) -> Self | None:
         """None if the changes rename nothing."""
-        nodes = {c.former_key: c.key for c in changes if c.former_key and c.key}
-        functions = _function_renames(changes)
+        nodes = {c.former_key: c.key for c in made if c.former_key and c.key}
+        functions = _function_renames(made)
         return cls(FlowGraph(before.flow), nodes, functions) if nodes or functions else None
+
+    @classmethod
+    def between(cls, old: Snapshot, new: Snapshot, nodes: Renames) -> Self | None:
+        return cls.made_by(changes(old, new, nodes), old)
 
     def of(self, scenario: Scenario) -> Scenario:
         at = self._find(scenario.start) if scenario.start else self.graph.enter(self.graph.start)

@@ -60,6 +60,16 @@ def walk(flow: FlowDraft, samples: Mapping[str, Any], scenario: Scenario) -> Wal
     return Walk(None, routes[0].links, routes[0].events)
 
 
+def names_what_is_absent(flow: FlowDraft, scenario: Scenario) -> bool:
+    """Whether the scenario expects a node or a function that the flow does not have at all."""
+    nodes = {scenario.start, *(turn.expect.node for turn in scenario.turns)} - {""}
+    calls = {name for turn in scenario.turns for name in turn.expect.calls or ()}
+    present = FlowGraph(flow).runtime_nodes.values()
+    return bool(calls - {offer.function.name for offer in flow.offers()}) or not all(
+        any(is_called(at, name) for at in present) for name in nodes
+    )
+
+
 def expected_node(name: str) -> str:
     return _("The call is in node '%s'.") % name
 

@@ -51,7 +51,7 @@ def _as_json(trial: Trial) -> dict[str, Any]:
         "flow": trial.slug,
         "scenario": trial.scenario.name,
         "status": trial.status,
-        "passed": trial.is_clear,
+        "passed": trial.is_clear and not trial.is_skipped,
         "runs": result.runs if result else 0,
         "passes": result.passes if result else 0,
         "failure": failure
