@@ -34,6 +34,7 @@ class RolloutPage(LabelPage, ConfirmPage[Rollout]):
         }
 
     def confirm(self, previewed: str) -> HttpResponse | None:
+        self.actor.require_label(self.label, self.flow.bot)
         if not self.form.is_valid():
             return None
         note = self.form.cleaned_data["note"]
