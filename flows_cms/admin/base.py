@@ -4,18 +4,23 @@ from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import (
     BadRequest,
     ObjectDoesNotExist,
     PermissionDenied,
+    RequestDataTooBig,
     SuspiciousOperation,
+    TooManyFieldsSent,
+    TooManyFilesSent,
 )
 from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from ..access import Actor, NotAllowed, NotFound, Right, refusal
 from ..models.primary import primary
@@ -76,12 +81,29 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
                 return self.refuse(request, NotFound())
             except (NotAllowed, NotFound) as error:
                 return self.refuse(request, error)
-            except (BadRequest, SuspiciousOperation):
-                text = _("This request could not be read, or is too large. Nothing was changed.")
-                return self.refuse(request, BadRequest(text))
+            except (BadRequest, SuspiciousOperation) as error:
+                return self.refuse(request, _unreadable(error))
 
         # An operation opens its own transaction, and SQLite waits for a lock only at its start.
-        return transaction.non_atomic_requests(primary())(self.admin_site.admin_view(answer))
+        view_for_staff = self._explaining_limits(self.admin_site.admin_view(answer))
+        return transaction.non_atomic_requests(primary())(view_for_staff)
+
+    def _explaining_limits(self, view: View) -> View:
+        """Checks CSRF here, since the middleware gives a request that is too large a bare 400."""
+        protected = csrf_protect(view)
+
+        @csrf_exempt
+        @wraps(view)
+        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+            try:
+                return protected(request, **kwargs)
+            except (RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent) as error:
+                if not self.admin_site.has_permission(request):
+                    raise
+                request.POST = QueryDict()
+                return self.refuse(request, _unreadable(error))
+
+        return answer
 
     def refuse(self, request: HttpRequest, error: Exception) -> TemplateResponse:
         status, title = {
@@ -127,6 +149,13 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+def _unreadable(error: Exception) -> BadRequest:
+    if isinstance(error, TooManyFilesSent):
+        text = _("That is more than %d files, so nothing was changed. Send them as one zip.")
+        return BadRequest(text % settings.DATA_UPLOAD_MAX_NUMBER_FILES)
+    return BadRequest(_("This request could not be read, or is too large. Nothing was changed."))
 
 
 def _not_found(request: HttpRequest, unknown: str) -> HttpResponse:

@@ -3,7 +3,9 @@
 import io
 import zipfile
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 
 from flows_cms.drafts.exporting import export
 from flows_cms.models import Flow, KeptDraft, Node
@@ -96,3 +98,23 @@ def test_a_bad_target_does_not_hide_an_unknown_tool(ada):
     page = ada.open(url("flow_import")).submit(text=text)
     assert "Did you mean 'sorry'?" in page.text
     assert "Did you mean 'place_order'?" in page.text
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        (
+            {"upload": [SimpleUploadedFile(f"{n}.txt", b"Hello.") for n in range(101)]},
+            "more than 100 files",
+        ),
+        ({"text": "x" * 3_000_000}, "too large"),
+    ],
+)
+def test_a_request_past_djangos_limits_is_explained_without_scripts(ada, fields, reason):
+    browser = Client(enforce_csrf_checks=True)
+    browser.cookies = ada.client.cookies
+    ada.open(url("flow_import"))
+    response = browser.post(url("flow_import"), fields)
+    assert response.status_code == 400
+    assert reason in response.content.decode()
+    assert browser.post(url("flow_import"), {"text": "nodes: {}"}).status_code == 403

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from flows_cms.models import Message, Node, Version
 
 from ..admin.staff import Staff, node_url, url
+from ..conftest import ORDERS
 from ..drafts import exported
 from .steps import add_row, press, save
 
@@ -166,4 +167,20 @@ def test_a_publish_note_follows_to_another_label_and_goes_once_published(page, f
     press(page, "Publish to staging")
     expect(page.locator(".messagelist .success")).to_be_visible()
     assert Version.objects.get().note == WORK
+    expect_copies(page, 0)
+
+
+def test_text_pasted_for_an_import_is_kept_until_it_is_imported(page):
+    text = ORDERS.read_text()
+    page.goto(url("flow_import"))
+    page.get_by_label("Or paste it").fill(text)
+    page.get_by_label("Slug").fill("pasted")
+    press(page, "Preview")
+    expect(page.get_by_role("button", name="Create the flow")).to_be_visible()
+    page.goto(url("flow_import"))
+    expect(restored(page)).to_be_visible()
+    expect(page.get_by_label("Or paste it")).to_have_value(text)
+    press(page, "Preview")
+    press(page, "Create the flow")
+    expect(page.locator(".messagelist .success")).to_be_visible()
     expect_copies(page, 0)

@@ -9,8 +9,9 @@ from uuid import UUID, uuid4, uuid5
 from django import forms
 from django.core import signing
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
 
-from ...access import Actor
+from ...access import Actor, Right
 from ...core.problems import FlowProblem
 from ...editing.sheets import Contents, Sheet
 from ...models import Case, Flow
@@ -27,7 +28,11 @@ MAX_NEW_ROWS = 1000
 
 
 class PageForm(RowForm, forms.Form):
-    """Turns what was typed into a ``Sheet``. ``subject`` is as stored, and is never changed."""
+    """Turns what was typed into a ``Sheet``. ``subject`` is as stored, and is never changed.
+
+    Its fields follow ``offered``, the rights with which the page was opened, since those decided
+    what a browser sends. ``rights`` are the actor's now.
+    """
 
     choices: Choices
 
@@ -37,29 +42,32 @@ class PageForm(RowForm, forms.Form):
         self.flow: Flow = subject if isinstance(subject, Flow) else subject.flow
         self.rights = actor.on(self.flow.bot) if self.flow.pk else actor.anywhere
         self._signer = signing.Signer(salt=f"flows_cms.shown.{self.part}.{subject.pk}")
-        self.opening, self.seen = self._opened()
+        self.opening, self.seen, self.offered = self._opened()
         self.sheet = Sheet.as_seen(subject, self.seen)
         self.formsets: dict[str, PartFormSet] = {}
-        self.prepare(self.sheet.own, self.rights)
+        self.prepare(self.sheet.own, self.offered)
 
-    def _opened(self) -> tuple[UUID, Contents]:
-        """What tells this opening of the page from others, and what it showed."""
+    def _opened(self) -> tuple[UUID, Contents, frozenset[Right]]:
+        """What tells this opening of the page from others, and what it showed and offered."""
         if not (token := self.data.get(SHOWN)):
-            return uuid4(), Sheet.stored(self.subject).contents()
+            return uuid4(), Sheet.stored(self.subject).contents(), self.rights
         try:
-            opening, *seen = self._signer.unsign_object(token)
+            opening, lists, edited_at, *withheld = self._signer.unsign_object(token)
         except signing.BadSignature:
             # As after a change of SECRET_KEY.
-            return uuid4(), replace(Sheet.stored(self.subject).contents(), edited_at="")
-        return UUID(opening), Contents(*seen)
+            stored = Sheet.stored(self.subject).contents()
+            return uuid4(), replace(stored, edited_at=""), self.rights
+        offered = frozenset(right for right in Right if right.name not in withheld)
+        return UUID(opening), Contents(lists, edited_at), offered
 
     @cached_property
     def shown_token(self) -> str:
-        shown = [self.opening.hex, self.seen.lists, self.seen.edited_at]
+        withheld = (right.name for right in Right if right not in self.offered)
+        shown = [self.opening.hex, self.seen.lists, self.seen.edited_at, *withheld]
         return str(self.data.get(SHOWN) or self._signer.sign_object(shown, compress=True))
 
     def add_rows(self, prefix: str, form: type[PartForm], blank: int = 0) -> None:
-        editable, entries = form.right_for("position") in self.rights, self.sheet.lists[prefix]
+        editable, entries = form.right_for("position") in self.offered, self.sheet.lists[prefix]
         most = len(entries) + MAX_NEW_ROWS
         factory: Any = forms.formset_factory(
             form,
@@ -74,7 +82,7 @@ class PageForm(RowForm, forms.Form):
             prefix=prefix,
             entries=entries,
             blank=partial(self.sheet.blank, prefix),
-            form_kwargs={"rights": self.rights, "choices": self.choices},
+            form_kwargs={"rights": self.offered, "choices": self.choices},
         )
 
     def row_forms(self) -> Iterator[Any]:
@@ -85,7 +93,25 @@ class PageForm(RowForm, forms.Form):
         """Also puts all that is right into the sheet."""
         valid = [super().is_valid(), *(rows.is_valid() for rows in self.formsets.values())]
         self.sheet.lists = {name: rows.wanted() for name, rows in self.formsets.items()}
-        return all(valid)
+        lapsed = self._lapsed_fields()
+        for form, name in lapsed:
+            form.fault(name, _("You may no longer change this. Put it back to save the rest."))
+        return all(valid) and not lapsed
+
+    @property
+    def is_demoted(self) -> bool:
+        return Right.STRUCTURE in self.offered - self.rights
+
+    def _lapsed_fields(self) -> list[tuple[RowForm, str]]:
+        """The changed fields that need a right which the actor has lost since opening the page."""
+        if not self.is_demoted:
+            return []
+        return [
+            (form, name)
+            for form in [self, *(row for row in self.row_forms() if row.is_wanted())]
+            for name in form.changed_data
+            if name in form.shown and form.right_for(name) not in self.rights
+        ]
 
     @property
     def step(self) -> UUID:

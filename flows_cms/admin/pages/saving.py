@@ -11,7 +11,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from ... import editing
-from ...access import NotFound, Right
+from ...access import NotAllowed, NotFound, Right
 from ...core.format.wording import WORDING
 from ..base import offers
 from ..forms.page import SHOWN, PageForm
@@ -81,6 +81,11 @@ class EditorPage(Page):
         except ValidationError as error:
             form.add_error(None, error)
             return self.show(form)
+        except NotAllowed as error:
+            if not form.is_demoted:
+                raise
+            form.add_error(None, str(error))
+            return self.show(form)
         form.add_refusals(refused.errors)
         return self.show(form, stale=refused.overtaken and StaleNotice(form, refused.overtaken))
 
@@ -103,6 +108,8 @@ class EditorPage(Page):
             return self.redirect(f"{self.admin.opts.model_name}_change", subject.pk)
         if "_publish" in request.POST:
             return self.redirect("flow_publish", form.flow.pk)
+        if "_ask" in request.POST:
+            return self.redirect("flow_ask", form.flow.pk)
         return self.redirect("flow_change", form.flow.pk, **self.outline_query(form))
 
     def added(self, subject: Any) -> None:
