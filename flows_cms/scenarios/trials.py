@@ -170,20 +170,33 @@ class Testbed:
         neither editing a scenario nor taking a node out of a version gets anything past it.
         """
         trial = self._trial(scenario)
-        if not (trial.walk.failure and self._needs_the_draft(scenario)):
+        if not (self._written and trial.walk.failure and self._needs_the_draft(scenario)):
             return trial
         then: Scenario | None = scenario
         for then in earlier_states(scenario.name, self._later_edits):
-            if then and not self._lacks_part_of(then):
+            if then and not self._predates(then):
                 earlier = self._trial(then.model_copy(update={"name": scenario.name}))
                 return replace(earlier, is_earlier=True)
         return replace(trial, is_skipped=then is None)
 
     def _needs_the_draft(self, scenario: Scenario) -> bool:
-        if self._written is None or not self._lacks_part_of(scenario):
+        if not self._predates(scenario):
             return False
-        is_unpublished = self._live is None or self._live._lacks_part_of(scenario)
-        return is_unpublished and not self._draft._lacks_part_of(scenario)
+        if self._lacks_part_of(scenario):
+            return not self._draft._lacks_part_of(scenario)
+        return self._draft._trial(scenario).walk.failure is None
+
+    def _predates(self, scenario: Scenario) -> bool:
+        """Whether neither this content nor the live one has what the scenario is about."""
+        live, own = self._live, self.edition
+        is_live_wording = live and live.edition.written.digest == own.written.digest
+        if live and is_live_wording and live.edition.digest != own.digest:
+            # Only the values differ, and they cannot break a route that is not there now.
+            # A variant that the live version lacks has no stage there, and is new with them.
+            tried = live._trial(scenario)
+            if tried.stage:
+                return tried.walk.failure is not None
+        return self._lacks_part_of(scenario) and (live is None or live._lacks_part_of(scenario))
 
     def _lacks_part_of(self, scenario: Scenario) -> bool:
         try:

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -56,6 +57,13 @@ def command(tmp_path):
         return done.returncode, done.stdout + done.stderr
 
     return run
+
+
+def test_pipecat_is_imported_only_for_its_schemas_and_without_its_banner(command):
+    _status, shown = command("manifest --handlers shop", without=(), PYTHONPROFILEIMPORTTIME="1")
+    assert " pipecat\n" not in shown
+    _status, shown = command("manifest --handlers shop --json", without=())
+    assert json.loads(shown)["handlers"]["pay"]["tool_schema"]["name"] == "pay"
 
 
 def test_report_sends_the_manifest_and_lets_the_bot_start_whatever_it_breaks(command, server):

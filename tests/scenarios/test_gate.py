@@ -18,7 +18,7 @@ from flows_cms.values.importing import import_values
 from tests.drafts import DESIGNER, PUBLISHER, exported, reword, saying, store
 from tests.llm import Raw
 
-from .samples import keep, ordering, played
+from .samples import TURNS, keep, ordering, played
 
 
 def command(*args, **options):
@@ -160,6 +160,20 @@ def test_a_scenario_for_an_unpublished_node_holds_up_neither_values_nor_a_promot
     assert publish(flow, at="staging").moved
     assert "Survey: skipped" in command("flows_test", at="production")
     assert [trial.status for trial in played(flow)] == ["passed", "passed"]
+
+
+def test_values_alone_are_not_held_to_a_route_that_only_the_draft_has(flow):
+    keep(flow)
+    publish(flow)
+    document = exported(flow)
+    document["nodes"]["greet"]["functions"][0]["transition_to"]["cases"]["in_stock"] = "sorry"
+    store(document)
+    turns = [TURNS[0] | {"expect": {"calls": ["check_stock"], "node": "sorry"}}]
+    keep(flow, Scenario(name="Tea is ordered", state={"shop_name": "Leaf"}, turns=turns))
+    import_values(DESIGNER, "shop", ValueSet({"hours": "9 to 5"}, (), {}), previewed=None)
+    [trial] = publishing.preview_release(PUBLISHER, flow.pk, "production", values_only=True).trials
+    assert (trial.status, trial.scenario) == ("walked", ordering())
+    assert played(flow, "production")[0].status == "failed"
 
 
 def test_a_scenario_that_has_moved_on_still_guards_as_it_was(flow, llm):

@@ -23,7 +23,6 @@ from ...core.rehearsal.playing import Play
 from ...core.rehearsal.recording import scenario_of_chat
 from ...core.rehearsal.request import LLMCall
 from ...core.rehearsal.scenario import MAX_TEXT
-from ...core.rehearsal.state import flatten
 from ...core.rehearsal.suggesting import suggested_results, suggested_state
 from ...operations import seal
 from ...scenarios.asking import Take, drive, web_thread
@@ -155,7 +154,6 @@ class ChatPage(TestbedPage, SourcePage):
             awaited=play.awaited and call and self._awaited(play, play.awaited, call),
             name=free_name(self.flow, Truncator(" ".join(first_line.split())).chars(60)),
             state=YAMLMapping().prepare_value(script.state),
-            held=flatten(call.state) if call else {},
             nodes=graph.runtime_nodes,
             variants=self.testbed.edition.values.variants,
             model=self.llm.model,
