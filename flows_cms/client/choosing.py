@@ -86,6 +86,9 @@ class Chooser:
             return copy
         if fallback is None:
             raise UnavailableError("no fallback file.")
+        if self._copies.is_withdrawn(selection):
+            # The file is older than that answer, and the number may now be another site's.
+            raise UnavailableError("the CMS has since withdrawn that name.")
         return read_fallback(fallback, selection.variant)
 
     def _set_aside(self, selection: Selection) -> None:

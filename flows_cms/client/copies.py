@@ -100,6 +100,14 @@ class Copies:
         self._withdrawal(selection).set(asked)
         self._drop_refused(lambda each: selection in (each, each.of(None)))
 
+    def is_withdrawn(self, selection: Selection) -> bool:
+        """Whether the CMS's last word on this name is that its variant no longer has it."""
+        if selection.variant is None or self.get(selection):
+            return False
+        if pointer := self._own(selection, ""):
+            selection = selection.of(pointer.variant)
+        return bool(self._withdrawal(selection).time() or self._own(selection, ""))
+
     def revoke(self, asked: int) -> None:
         """Stop serving all flows, in every process."""
         self._revoked.set(asked)

@@ -7,7 +7,14 @@ from functools import cached_property
 
 from django.db.models import Q, QuerySet
 
-from ..core.changes.values import Cell, CellChange, affected_variants, cell_changes, with_renames
+from ..core.changes.values import (
+    Cell,
+    CellChange,
+    Rename,
+    affected_variants,
+    cell_changes,
+    with_renames,
+)
 from ..core.format.editions import with_values_renamed
 from ..core.format.parts import Document
 from ..core.format.values import NO_VALUES, ValueSet
@@ -30,21 +37,29 @@ def value_authors(bot: str, start: datetime | None, end: datetime | None) -> dic
         written[edit_id].append(Cell._make(cell))
     found: dict[Cell, list[str]] = {}
     for edit in edits:
-        if old := edit.renamed_from:
-            new = edit.renamed_to
-            for moved in [each for each in found if each.name == old]:
-                found.setdefault(moved._replace(name=new), []).extend(found.pop(moved))
-            written[edit.pk].append(Cell("default", new))
+        if rename := edit.rename:
+            earlier = {cell: found[cell] for cell in found if rename.cell(cell) != cell}
+            for moved, names in earlier.items():
+                found.setdefault(rename.cell(moved), []).extend(names)
+            # A review shows a renamed variant as one deleted and one new, so both keep authors.
+            if rename.part == "name":
+                found = {cell: found[cell] for cell in found if cell not in earlier}
+                written[edit.pk].append(Cell("default", rename.new))
         for changed in written[edit.pk]:
             found.setdefault(changed, []).append(edit.author)
     return {cell: list(filter(None, dict.fromkeys(names))) for cell, names in found.items()}
 
 
+def renames_made(bot: str, start: datetime, end: datetime | None = None) -> list[Rename]:
+    """Each rename of a value or a variant between two times, oldest first."""
+    edits = _edits(bot, start, end).exclude(renamed_part="")
+    return [edit.rename for edit in edits if edit.rename]
+
+
 def value_renames(bot: str, start: datetime, end: datetime | None = None) -> dict[str, str]:
     """From the names that values had at one time to those at a later one, or now."""
     renames: dict[str, str] = {}
-    edits = _edits(bot, start, end).exclude(renamed_from="")
-    for old, new in edits.values_list("renamed_from", "renamed_to"):
+    for _part, old, new in (each for each in renames_made(bot, start, end) if each.part == "name"):
         first = next((name for name, latest in renames.items() if latest == old), None)
         if first or old not in renames:
             renames[first or old] = new
@@ -104,18 +119,18 @@ def value_changes(bot: str, old: Version | None, new: Version) -> ValueChanges:
     return ValueChanges(bot=bot, old=before, new=after, renames=renames, start=start, end=end)
 
 
-def cells_named(bot: str, name: str) -> Q:
-    """Matches the kept cells of a value, under this name and its earlier ones."""
+def cells_named(bot: str, part: str, name: str) -> Q:
+    """Matches the kept cells of a value or a variant, under this name and its earlier ones."""
     earlier, before = Q(pk__in=[]), Q()
-    for edit in ValueEdit.objects.filter(bot=bot).exclude(renamed_from=""):
+    for edit in ValueEdit.objects.filter(bot=bot, renamed_part=part):
         if edit.renamed_to == name:
-            earlier |= before & Q(name=name, edit__gte=edit.pk)
+            earlier |= before & Q((part, name), edit__gte=edit.pk)
             name, before = edit.renamed_from, Q(edit__lt=edit.pk)
         elif edit.renamed_from == name:
-            # Until then the name was another value's.
+            # Until then the name was another's.
             before &= Q(edit__gt=edit.pk)
             break
-    return earlier | (before & Q(name=name))
+    return earlier | (before & Q((part, name)))
 
 
 def live_values(bot: str) -> list[ValueSet]:

@@ -10,7 +10,7 @@ from django.dispatch import receiver
 from django.utils.translation import gettext_lazy as _
 
 from ..conf import BOT_NAME_LENGTH
-from ..core.changes.values import Cell, CellChange
+from ..core.changes.values import Cell, CellChange, Rename
 from ..core.format.values import ValueSet
 from .flow import Flow
 from .parsed import parsed_values
@@ -69,14 +69,20 @@ class ValueEdit(Authored):
     bot = models.SlugField(_("bot"), max_length=BOT_NAME_LENGTH)
     reason = models.TextField(_("reason"), blank=True)
     step = models.UUIDField(default=uuid4)
-    renamed_from = models.CharField(max_length=100, blank=True)
-    renamed_to = models.CharField(max_length=100, blank=True)
+    renamed_part = models.CharField(max_length=10, blank=True)
+    renamed_from = models.CharField(max_length=200, blank=True)
+    renamed_to = models.CharField(max_length=200, blank=True)
 
     class Meta(Authored.Meta):
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return self.reason
+
+    @property
+    def rename(self) -> Rename | None:
+        parts = self.renamed_part, self.renamed_from, self.renamed_to
+        return Rename._make(parts) if self.renamed_part else None
 
 
 class KeptCell(PrimaryModel):

@@ -6,16 +6,15 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 
 from ..access import Actor, NotFound, Right
-from ..core.changes.values import Cell, cells, with_cells, with_renames
+from ..core.changes.values import Cell, Rename, cells, with_cells
 from ..core.format.editions import with_values_renamed
 from ..core.format.placeholders import keys
 from ..core.format.values import ValueSet, Variant, value_name_fault
 from ..core.problems import FlowError
 from ..core.validation.variants import state_names
 from ..editing.plans import Plan, carry_out
-from ..models import BotValues, Flow, SiteRole, load_bots
+from ..models import Flow, load_bots
 from ..operations import confirm
-from .outdated import Outdated
 from .plans import ValuesPlan, allowed, locked_values, stored_values, write_values
 from .uses import uses_of
 
@@ -36,22 +35,20 @@ def refuse_as_new_name(bot: str, values: ValueSet, name: str) -> None:
 
 def rename_value(actor: Actor, bot: str, old: str, new: str) -> None:
     """In the values and in every draft that uses it."""
-    renames, names, step = {old: new}, {"old": old, "new": new}, uuid4()
+    rename, names, step = Rename("name", old, new), {"old": old, "new": new}, uuid4()
     with locked_values(bot):
         before = stored_values(actor, bot, Right.STRUCTURE)
         if old not in before.defaults:
             raise NotFound
         refuse_as_new_name(bot, before, new)
         users = {use.slug for use in uses_of(bot).get(old, ())}
-        plan = ValuesPlan(
-            bot=bot, before=before, after=with_renames(before, renames), renamed=(old, new)
-        )
+        plan = ValuesPlan(bot=bot, before=before, after=rename.values(before), renamed=rename)
         allowed(actor, plan)
         reason = _("Before renaming the value '%(old)s' to '%(new)s'") % names
         for flow in Flow.objects.filter(slug__in=users):
             stored = flow.draft()
             after = flow.snapshot(stored).with_document(
-                with_values_renamed(stored.document, renames)
+                with_values_renamed(stored.document, {old: new})
             )
             carry_out(actor, Plan(flow=flow, stored=stored, after=after), reason, step)
         # Last, so that the drafts which were just kept count as older than the new name.
@@ -66,19 +63,11 @@ def rename_variant(actor: Actor, bot: str, old: str, new: str) -> None:
             raise NotFound
         if new in before.variants:
             raise FlowError(_("There is already a variant called '%s'.") % new)
-        aliases, overrides = before.variants[old]
-        variants = {new if name == old else name: each for name, each in before.variants.items()}
-        variants[new] = Variant(tuple(name for name in (*aliases, old) if name != new), overrides)
-        plan = allowed(
-            actor, ValuesPlan(bot=bot, before=before, after=replace(before, variants=variants))
-        )
-        SiteRole.objects.filter(bot=bot, variant=old).update(variant=new)
-        outdated = Outdated(
-            (cell._replace(variant=new) if cell.variant == old else cell, was)
-            for cell, was in Outdated.of(bot).items()
-        )
+        rename, (aliases, overrides) = Rename("variant", old, new), before.variants[old]
+        moved = Variant(tuple(name for name in (*aliases, old) if name != new), overrides)
+        after = replace(before, variants={**rename.values(before).variants, new: moved})
+        plan = allowed(actor, ValuesPlan(bot=bot, before=before, after=after, renamed=rename))
         write_values(actor, plan, _("Renamed '%(old)s' to '%(new)s'") % {"old": old, "new": new})
-        BotValues.objects.filter(bot=bot).update(outdated=outdated.as_json())
 
 
 def preview_delete_cell(actor: Actor, bot: str, cell: Cell) -> ValuesPlan:

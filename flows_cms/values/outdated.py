@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Self
 
-from ..core.changes.values import Cell, CellChange
-from ..core.format.placeholders import renamed as with_names
+from ..core.changes.values import Cell, CellChange, Rename
 from ..core.format.served import compact_json
 from ..core.format.values import ValueSet
 from ..models import BotValues
@@ -37,14 +36,12 @@ class Outdated(dict[Cell, str]):
         self,
         changes: list[CellChange],
         confirmed: Collection[Cell],
-        renamed: tuple[str, str] | None,
+        renamed: Rename | None,
         after: ValueSet,
     ) -> None:
-        renames = dict([renamed]) if renamed else {}
-        found = {
-            cell._replace(name=renames.get(cell.name, cell.name)): with_names(was, renames)
-            for cell, was in self.items()
-        }
+        found = dict(self)
+        if renamed:
+            found = {renamed.cell(cell): renamed.text(was) for cell, was in self.items()}
         for (kind, name, _variant), old, _new in changes:
             for variant in after.variants if kind == "default" and old is not None else ():
                 found.setdefault(Cell("override", name, variant), old or "")

@@ -8,12 +8,11 @@ from functools import cached_property
 from uuid import UUID, uuid4
 
 from django.core.validators import slug_re
-from django.db.models import F
 from django.utils.translation import gettext as _
 
 from ..access import Actor, NotFound, Right
 from ..conf import BOT_NAME_LENGTH
-from ..core.changes.values import Cell, CellChange, cell_changes, with_renames
+from ..core.changes.values import Cell, CellChange, Rename, cell_changes
 from ..core.format.parts import Document
 from ..core.format.placeholders import keys
 from ..core.format.values import ValueSet
@@ -31,9 +30,7 @@ class ValuesPlan:
     bot: str
     before: ValueSet
     after: ValueSet
-    renamed: tuple[str, str] | None = None
-    """A value's old name and its new one."""
-
+    renamed: Rename | None = None
     confirmed: Collection[Cell] = ()
     """Overrides that somebody found to be still right for their new default."""
 
@@ -42,7 +39,7 @@ class ValuesPlan:
 
     @cached_property
     def changes(self) -> list[CellChange]:
-        before = with_renames(self.before, dict([self.renamed])) if self.renamed else self.before
+        before = self.renamed.values(self.before) if self.renamed else self.before
         return cell_changes(before, self.after)
 
     @property
@@ -81,23 +78,31 @@ class ValuesPlan:
 
 def stored_values(actor: Actor, bot: str, right: Right = Right.VIEW) -> ValueSet:
     """A bot's values as they are now. Raises ``NotFound`` or ``NotAllowed``."""
-    if Right.VIEW not in actor.on(bot) or not slug_re.match(bot) or len(bot) > BOT_NAME_LENGTH:
+    if Right.VIEW not in actor.on(bot) or not _can_name_a_bot(bot):
         raise NotFound
     actor.require(right, bot)
     return values_of(bot)
 
 
-def is_known(bot: str) -> bool:
-    owners = (Flow.objects.filter(bot=bot), BotValues.objects.filter(bot=bot))
-    return any(rows.exists() for rows in owners) or bot in load_bots()
+def _can_name_a_bot(name: str) -> bool:
+    return bool(slug_re.match(name)) and len(name) <= BOT_NAME_LENGTH
+
+
+def known_bots() -> set[str]:
+    """Those with a flow, values, a key or a manifest."""
+    owners = (Flow.objects.order_by(), BotValues.objects.exclude(body=""))
+    found = (rows.values_list("bot", flat=True).distinct() for rows in owners)
+    return set(load_bots()).union(*found)
 
 
 @contextmanager
 def locked_values(bot: str) -> Iterator[None]:
     """A transaction during which other writers of the bot's flows and values wait."""
+    if not _can_name_a_bot(bot):
+        raise NotFound
     with locked(bot=bot):
-        # A bot may have no flow to lock.
-        BotValues.objects.filter(bot=bot).update(bot=F("bot"))
+        # A bot may have no flow to lock. Of two who make its row at once, the second waits.
+        BotValues.objects.select_for_update().get_or_create(bot=bot)
         yield
 
 
@@ -111,6 +116,8 @@ def allowed(actor: Actor, plan: ValuesPlan) -> ValuesPlan:
         actor.require(Right.WORDING, plan.bot)
         if Right.STRUCTURE not in actor.on(plan.bot) and not _only_rewords(plan):
             actor.require(Right.STRUCTURE, plan.bot)
+    if Right.WORDING not in actor.on(plan.bot):
+        _refuse_emptying_what_is_required(plan)
     plan.after.checked()
     _refuse_deleting_what_is_used(plan)
     return plan
@@ -136,6 +143,13 @@ def _only_rewords(plan: ValuesPlan) -> bool:
     return structural(plan.bot, plan.after).isdisjoint(cell.name for cell in cells)
 
 
+def _refuse_emptying_what_is_required(plan: ValuesPlan) -> None:
+    """By a site's manager, who would stop every site's release and never know."""
+    for cell, _old, _new in plan.changes:
+        if cell.name in plan.after.lacking(cell.variant):
+            raise FlowError(_("'%s' is required of every site. Fill it in.") % cell.name)
+
+
 def _refuse_deleting_what_is_used(plan: ValuesPlan) -> None:
     if not (deleted := plan.deleted):
         return
@@ -157,18 +171,18 @@ def write_values(actor: Actor, plan: ValuesPlan, reason: str, step: UUID | None 
     """Make a locked bot's values what an ``allowed`` plan says. False if they already are."""
     if not (plan.changes or plan.renamed or plan.confirmed):
         return False
-    # Of two first writes, the second fails here on the bot's unique name.
-    row = BotValues.objects.filter(bot=plan.bot).first() or BotValues(bot=plan.bot)
+    row = BotValues.objects.get(bot=plan.bot)
     outdated = Outdated.from_json(row.outdated)
     outdated.follow(plan.changes, plan.confirmed, plan.renamed, plan.after)
     row.body, row.outdated = plan.after.text, outdated.as_json()
     row.save()
-    old, new = plan.renamed or ("", "")
+    part, old, new = plan.renamed or ("", "", "")
     edit = ValueEdit.objects.create(
         bot=plan.bot,
         author=actor.name,
         reason=reason,
         step=step or uuid4(),
+        renamed_part=part,
         renamed_from=old,
         renamed_to=new,
     )
@@ -181,9 +195,11 @@ def write_values(actor: Actor, plan: ValuesPlan, reason: str, step: UUID | None 
 def _follow_in_roles(plan: ValuesPlan) -> None:
     """So that a later value or variant with a name that was given up is nobody's."""
     roles = SiteRole.objects.filter(bot=plan.bot)
+    part, old, new = plan.renamed or ("", "", "")
+    if part == "variant":
+        roles.filter(variant=old).update(variant=new)
     roles.filter(variant__in=plan.before.variants.keys() - plan.after.variants.keys()).delete()
-    renames = dict([plan.renamed]) if plan.renamed else {}
-    for role in roles if renames or plan.deleted else ():
-        names = (renames.get(name, name) for name in role.names.split())
+    for role in roles if part == "name" or plan.deleted else ():
+        names = (new if name == old else name for name in role.names.split())
         role.names = " ".join(name for name in names if name in plan.after.defaults)
         role.save()

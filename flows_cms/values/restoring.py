@@ -4,8 +4,7 @@ from django.utils.translation import gettext as _
 
 from ..access import Actor, NotFound, Right
 from ..core.changes.values import with_cells
-from ..core.format.placeholders import renamed
-from ..drafts.values import value_renames
+from ..drafts.values import renames_made
 from ..models import ValueEdit, values_of
 from ..operations import confirm
 from .plans import ValuesPlan, allowed, locked_values, managed_cells, stored_values, write_values
@@ -15,13 +14,11 @@ def preview_take_back(actor: Actor, bot: str, edit_id: int) -> ValuesPlan:
     """Each cell that the edit changed, as it was before, in today's names."""
     managed = managed_cells(actor, bot)
     before = values_of(bot) if managed else stored_values(actor, bot, Right.WORDING)
-    if (edit := ValueEdit.objects.filter(bot=bot, pk=edit_id).first()) is None:
+    if (edit := ValueEdit.objects.filter(bot=bot, pk=edit_id, renamed_part="").first()) is None:
         raise NotFound
-    renames = value_renames(bot, edit.created_at)
-    earlier = {
-        cell._replace(name=renames.get(cell.name, cell.name)): old and renamed(old, renames)
-        for cell, old, _new in (row.change for row in edit.cells.all())
-    }
+    earlier = {cell: old for cell, old, _new in (row.change for row in edit.cells.all())}
+    for rename in renames_made(bot, edit.created_at):
+        earlier = {rename.cell(cell): old and rename.text(old) for cell, old in earlier.items()}
     if Right.WORDING not in actor.on(bot):
         earlier = {cell: text for cell, text in earlier.items() if cell in managed}
     plan = ValuesPlan(bot=bot, before=before, after=with_cells(before, earlier))

@@ -1,6 +1,6 @@
 """Saving what was typed into some cells, on top of whatever has happened to them meanwhile."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from django.utils.translation import gettext as _
 
@@ -11,6 +11,7 @@ from ..core.format.placeholders import keys
 from ..core.format.values import ValueSet
 from ..core.problems import FlowError
 from ..models import values_of
+from ..operations import seal
 from .outdated import Outdated
 from .plans import ValuesPlan, allowed, locked_values, managed_cells, stored_values, write_values
 
@@ -24,11 +25,12 @@ class CellsClash(FlowError):
 
 
 def save_cells(
-    actor: Actor, bot: str, typed: Iterable[CellChange], *, confirmed: Collection[Cell] = ()
+    actor: Actor, bot: str, typed: Iterable[CellChange], *, confirmed: Mapping[Cell, str] = {}
 ) -> ValuesPlan:
     """Each change's ``old`` is what the actor was shown. Writes all of them or none.
 
-    ``confirmed`` are outdated overrides that are still right as they are.
+    ``confirmed`` has the outdated overrides that are still right as they are, each with the
+    ``seal`` of the default that the actor was shown.
     """
     with locked_values(bot):
         managed = managed_cells(actor, bot)
@@ -40,18 +42,22 @@ def save_cells(
             _refuse_other_placeholders(changes, before, {cell.name for cell in managed})
         after = with_cells(before, written := _merged(before, changes))
         _refuse_what_is_gone(written, after)
-        outdated = Outdated.of(bot)
-        confirmed = [cell for cell in confirmed if cell in outdated]
-        plan = ValuesPlan(bot=bot, before=before, after=after, confirmed=confirmed)
-        if plan.changes or confirmed:
-            reason = (
-                _("Edited")
-                if plan.changes
-                else _("Found to be still right: %s")
-                % ", ".join(cell.describe() for cell in confirmed)
-            )
+        right = _still_right(Outdated.of(bot), confirmed, before)
+        plan = ValuesPlan(bot=bot, before=before, after=after, confirmed=right)
+        if plan.changes:
+            write_values(actor, allowed(actor, plan), _("Edited"))
+        elif right:
+            reason = _("Found to be still right: %s") % ", ".join(map(Cell.describe, right))
             write_values(actor, allowed(actor, plan), reason)
     return plan
+
+
+def _still_right(outdated: Outdated, confirmed: Mapping[Cell, str], values: ValueSet) -> list[Cell]:
+    found = [cell for cell in confirmed if cell in outdated]
+    for cell in found:
+        if confirmed[cell] != seal(values.defaults[cell.name]):
+            raise FlowError(_("The default of '%s' has changed again. Check it anew.") % cell.name)
+    return found
 
 
 def _merged(values: ValueSet, changes: list[CellChange]) -> dict[Cell, str | None]:

@@ -6,11 +6,12 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from flows_cms.access import Actor
+from flows_cms.core.changes.values import Rename
 from flows_cms.core.format.values import ValueSet
 from flows_cms.models import ApiKey, Flow, Label, Node, ReleaseRequest, values_of
 from flows_cms.publishing import publish, release, unpublish
 from flows_cms.publishing.gates import Held
-from flows_cms.values.plans import ValuesPlan, write_values
+from flows_cms.values.plans import ValuesPlan, locked_values, write_values
 from flows_cms.webhooks.sending import send_due
 
 from ..drafts import DESIGNER, report, saying, store
@@ -165,7 +166,8 @@ def test_what_another_bot_ran_is_no_rollback(guarded):
 
 def set_values(name, bot="shop", renamed=None, **defaults):
     plan = ValuesPlan(bot=bot, before=values_of(bot), after=ValueSet(defaults), renamed=renamed)
-    write_values(Actor.trusted(name), plan, "Edited")
+    with locked_values(bot):
+        write_values(Actor.trusted(name), plan, "Edited")
 
 
 def publishes(person, flow, **what):
@@ -201,7 +203,7 @@ def test_renaming_does_not_hide_who_deleted_a_node(ada, bob, pat, guarded, way):
 def test_renaming_does_not_hide_who_deleted_a_value(ada, pat, guarded):
     set_values("bob", voice="amy", hours="9 to 5")
     assert publishes(pat, guarded)
-    set_values("ada", renamed=("voice", "hidden"), hidden="amy", hours="9 to 5")
+    set_values("ada", renamed=Rename("name", "voice", "hidden"), hidden="amy", hours="9 to 5")
     set_values("ada", hours="9 to 5")
     assert not publishes(ada, guarded, values=1)
 

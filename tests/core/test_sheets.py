@@ -63,7 +63,7 @@ def test_a_spreadsheet_program_is_given_only_text():
         "variant,name\nyork,Café\n",
         "\ufeffsep=;\r\nVariant ;NAME;\r\n\r\nYork; Café ;\r\n;;\r\n",
         "Our sites\n\nname\tvariant\nCafé\tyork".encode("utf-16"),
-        "variant,name\ryork,Café".encode("cp1252"),
+        "variant,name\ryork,Café",
         workbook(
             ["Our sites", datetime.date(2027, 1, 1)],
             [],
@@ -95,12 +95,14 @@ def test_numbers_are_read_as_excel_shows_them():
         ('variant,name\nyork,"a\nleeds,b', "line 2: A quotation mark"),
         ("variant,name\nyork,{{ name }}", "line 2: .*cannot hold itself"),
         ("variant,name\nyork,a\0", "line 2: .*NUL"),
+        ("variant,name\r\nyork,Café".encode("cp1252"), 'line 2: .*xlsx or "CSV UTF-8"'),
+        ("variant\ryork\rÉvry".encode("mac-roman"), "line 3: This is not UTF-8"),
         ("name\nYork", "heading 'variant'"),
         (b"PK\3\4 damaged", "could not be read"),
         (workbook(["variant", "name"], ["york", datetime.time(9)]), "The cell B2"),
         (workbook(["variant", "name"], ["york", "=A1"]), "The cell B2"),
     ],
-    ids=lambda each: str(each)[:30] if isinstance(each, str) else "workbook",
+    ids=lambda each: str(each)[:30] if isinstance(each, str) else "bytes",
 )
 def test_what_is_in_doubt_is_refused(content, said):
     with pytest.raises(ReadError, match=said):

@@ -1,14 +1,20 @@
 """The operations on values."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from threading import Barrier, BrokenBarrierError
+
 import pytest
+from django.db import connection
 
 from flows_cms import editing
 from flows_cms.access import Actor, NotAllowed, NotFound
 from flows_cms.core import FlowError
 from flows_cms.core.changes.values import Cell, CellChange
 from flows_cms.models import SiteRole, ValueEdit, values_of
+from flows_cms.operations import seal
 from flows_cms.publishing import preview_release, publish
-from flows_cms.values import naming
+from flows_cms.values import naming, plans
 from flows_cms.values.outdated import Outdated
 from flows_cms.values.restoring import take_back
 from flows_cms.values.saving import CellsClash, save_cells
@@ -42,7 +48,7 @@ def test_text_for_a_deleted_variant_is_refused_and_not_dropped(booking):
 def test_an_override_is_outdated_until_it_is_rewritten_confirmed_or_the_default_returns(booking):
     for settle in (
         lambda now: save(HOURS, now, "9 to 5"),
-        lambda now: save_cells(WRITER, "shop", [], confirmed=[YORK]),
+        lambda now: save_cells(WRITER, "shop", [], confirmed={YORK: seal(now)}),
         lambda now: save(YORK, "8 to 4", "8 to 3"),
     ):
         was = values_of("shop").defaults["hours"]
@@ -99,6 +105,34 @@ def test_a_release_knows_who_changed_each_value_under_any_name(booking):
         Cell("default", "times"): ["dana"],
     }
     assert (changes.renames, changes.variants) == ({"hours": "times"}, ["york"])
+
+
+def test_whoever_edited_a_variant_is_still_its_author_after_a_rename(booking):
+    publish(booking)
+    save(Cell("override", "voice", "york"), None, "cy")
+    naming.rename_variant(DESIGNER, "shop", "york", "yk")
+    authors = preview_release(PUBLISHER, booking.pk, "production").value_changes.authors
+    assert authors[Cell("override", "voice", "yk")] == ["wes"]
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time")
+def test_two_first_writes_at_once_are_both_kept(transactional_db, monkeypatch):
+    both_have_read = Barrier(2)
+
+    def read_and_linger(bot):
+        values = values_of(bot)
+        with suppress(BrokenBarrierError):
+            both_have_read.wait(0.5)
+        return values
+
+    def add(name):
+        with closing(connection):
+            naming.make_value(DESIGNER, "shop", name, "Text")
+
+    monkeypatch.setattr(plans, "values_of", read_and_linger)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(add, "ab"))
+    assert set(values_of("shop").defaults) == {"a", "b"}
 
 
 def test_a_manager_has_only_their_cells_whatever_is_renamed(booking):

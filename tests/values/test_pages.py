@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from flows_cms.models import Label, LabelMove, ValueEdit, values_of
+from flows_cms.operations import seal
 from flows_cms.publishing import publish
 
 from ..admin.staff import Staff, url
@@ -75,7 +76,34 @@ def test_an_outdated_override_is_flagged_until_it_is_confirmed(ada):
     page = ada.open(value()).submit({HOURS: "9 to 7"})
     assert "The default has changed" in page.text
     assert "1 to check" in ada.open(url("values", "shop")).text
-    assert "The default has changed" not in page.submit({"confirm:override:hours:york": "on"}).text
+    ada.open(value()).submit({HOURS: "9 to 8"})
+    page = page.submit({"confirm:override:hours:york": seal("9 to 7")})
+    assert "has changed again" in page.text
+    assert seal("9 to 8") in page.html
+    page = page.submit({"confirm:override:hours:york": seal("9 to 8")})
+    assert "The default has changed" not in page.text
+
+
+def test_a_box_that_looks_empty_takes_the_default(ada):
+    ada.open(value()).submit({YORK: " \r\n"})
+    assert values_of("shop").filled("york")["hours"] == "9 to 5"
+
+
+def test_a_variants_history_follows_its_rename_and_not_its_old_name(ada):
+    ada.open(value()).submit({YORK: "8 to noon"})
+    ada.open(url("values_rename", "shop", variant="york")).submit(new="yk")
+    history = ada.open(url("values_history", "shop", variant="yk"))
+    (undo,) = (link for link in history.links if "undo" in link)
+    ada.open(undo).submit()
+    assert values_of("shop").variants["yk"] == (("york",), CLINICS.overrides("york"))
+    ada.open(variant("yk")).submit({"text:aliases::yk": ""})
+    ada.open(url("values_variant", "shop")).submit(new="york")
+    assert "noon" not in ada.open(url("values_history", "shop", variant="york")).text
+
+
+def test_a_mistyped_bot_is_not_given_values(ada):
+    for name in ("values_make", "values_import"):
+        assert ada.client.post(url(name, "shpo"), {"name": "a", "text": "b"}).status_code == 404
 
 
 def test_a_values_page_lists_its_uses_and_its_history_survives_a_rename(ada, billing):
@@ -113,7 +141,11 @@ def test_a_manager_sees_and_changes_only_their_values(ada, booking):
     for seen in (page, history, mo.open("/admin/")):
         assert not [word for word in ("Smiles", "Secret", "leeds", "booking") if word in seen.html]
     assert values_of("shop").filled("york")["hours"] == "8 to noon"
-    mo.open(next(link for link in history.links if "undo" in link)).submit()
+    ada.open(value()).submit({"text:required:hours:": "on"})
+    assert "required of every site" in page.submit({YORK: ""}).text
+    undo = mo.open(next(link for link in history.links if "undo" in link))
+    assert "leeds" not in undo.html
+    undo.submit()
     assert values_of("shop").filled("york")["hours"] == "8 to 4"
     others = [url(f"values{name}", "shop") for name in ("", "_export", "_history", "_import")]
     for path in (*others, value(), variant("leeds"), url("flow_change", booking.pk)):

@@ -110,6 +110,22 @@ def test_an_unknown_variant_ends_no_copy_but_an_unpublish_ends_all(
         get(variant="leeds")
 
 
+def test_a_fallback_does_not_bring_back_a_name_that_has_gone(get, booking, outage, tmp_path):
+    (tmp_path / "values.yaml").write_text(values_to_yaml(CLINICS))
+    (file := tmp_path / "booking.yaml").write_text(to_yaml(booking.draft().document))
+    publish(booking)
+    get(variant="ls")
+    put(with_cells(CLINICS, {Cell("aliases", "", "leeds"): "", Cell("aliases", "", "york"): None}))
+    publish(booking)
+    get(variant="leeds")
+    with pytest.raises(RefusedError):
+        get(variant="york")
+    outage()
+    for name in ("york", "ls"):
+        with pytest.raises(UnavailableError, match="withdrawn that name"):
+            get(variant=name, fallback=file)
+
+
 def test_a_fallback_is_filled_from_the_values_beside_it(get, booking, outage, tmp_path):
     (tmp_path / "values.yaml").write_text(values_to_yaml(CLINICS))
     (file := tmp_path / "booking.yaml").write_text(to_yaml(booking.draft().document))

@@ -10,15 +10,17 @@ from ...access import NotFound, Right
 from ...core.changes.values import Cell, CellChange
 from ...core.format.values import ValueSet
 from ...models import values_of
-from ...values.plans import is_known, managed_cells, structural
+from ...values.plans import ValuesPlan, known_bots, managed_cells, structural
 from ..base import offers
 from ..pages.base import Page
 
 
 class ValuesPage(Page):
-    @property
+    @cached_property
     def bot(self) -> str:
-        return str(self.kwargs["bot"])
+        if (bot := str(self.kwargs["bot"])) not in known_bots():
+            raise NotFound
+        return bot
 
     @property
     def sees_all(self) -> bool:
@@ -31,7 +33,7 @@ class ValuesPage(Page):
     @cached_property
     def values(self) -> ValueSet:
         """For someone who may see all of them."""
-        if not (self.sees_all and is_known(self.bot)):
+        if not self.sees_all:
             raise NotFound
         return values_of(self.bot)
 
@@ -45,6 +47,10 @@ class ValuesPage(Page):
         if name := self.request.GET.get("value"):
             return Cell("default", name)
         return Cell("aliases", "", self.request.GET.get("variant", ""))
+
+    def warnings(self, plan: ValuesPlan) -> list[str]:
+        """None for a site's manager, since they name other variants."""
+        return plan.warnings if self.sees_all else []
 
     def page_of(self, cell: Cell) -> str:
         if cell.variant:

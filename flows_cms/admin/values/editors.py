@@ -88,13 +88,13 @@ class CellsPage(ValuesPage):
                 raise FlowError(fault)
             named: dict[str, Any] = {self.field: name}
             changes = [each._replace(cell=each.cell._replace(**named)) for each in changes]
-        confirmed = [each.cell for each in posted if each.confirmed]
+        confirmed = {each.cell: each.confirmed for each in posted if each.confirmed}
         plan = save_cells(self.actor, self.bot, changes, confirmed=confirmed)
         if plan.changes or plan.confirmed:
             messages.success(self.request, _("Saved. Calls get it once it is published."))
         else:
             messages.info(self.request, _("There was nothing new to save."))
-        for warning in plan.warnings if self.sees_all else ():
+        for warning in self.warnings(plan):
             messages.warning(self.request, warning)
         query = self.request.GET.copy()
         query[self.noun] = name

@@ -14,7 +14,7 @@ from ...core.changes.values import CellChange
 from ...drafts.values import cells_named
 from ...models import KeptCell, ValueEdit
 from ...values import restoring
-from ...values.plans import ValuesPlan, is_known
+from ...values.plans import ValuesPlan
 from ..base import as_id
 from ..pages.base import ConfirmPage
 from .base import ValuesPage
@@ -26,20 +26,21 @@ class ValueHistoryPage(ValuesPage):
     def get(self, request: HttpRequest) -> HttpResponse:
         _kind, name, variant = self.subject
         rows = KeptCell.objects.filter(edit__bot=self.bot)
-        rows = rows.filter(cells_named(self.bot, name)) if name else rows
-        rows = rows.filter(variant=variant) if variant else rows
-        if not (self.sees_all and is_known(self.bot)):
+        rows = rows.filter(cells_named(self.bot, "name", name)) if name else rows
+        rows = rows.filter(cells_named(self.bot, "variant", variant)) if variant else rows
+        if not self.sees_all:
             if not (own := [cell for cell in self.managed if cell.variant == variant]):
                 raise NotFound
-            names = reduce(or_, (cells_named(self.bot, cell.name) for cell in own))
+            names = reduce(or_, (cells_named(self.bot, "name", cell.name) for cell in own))
             rows = rows.filter(names, kind="override")
         page = self.paginate(rows.select_related("edit").order_by("-edit_id", "id"), 100)
         edits = []
         for edit, group in groupby(page, lambda row: row.edit):
             changes = [row.change for row in group]
-            edits.append((edit, [(each, None) for each in changes], self._may_undo(changes)))
+            may_undo = not edit.rename and self._may_undo(changes)
+            edits.append((edit, [(each, None) for each in changes], may_undo))
         if not (name or variant) and page.number == 1:
-            # Renames and confirmations change no cell.
+            # Confirmations and the renames of values change no cell.
             others = ValueEdit.objects.filter(bot=self.bot, cells=None)
             edits += ((edit, [], False) for edit in others[:100])
             edits.sort(key=lambda entry: -entry[0].pk)
@@ -65,7 +66,7 @@ class TakeBackPage(ValuesPage, ConfirmPage[ValuesPlan]):
 
     def describe(self, preview: ValuesPlan) -> dict[str, Any]:
         title = _("Take back this edit")
-        return {"title": title, "warnings": preview.warnings, **self.listed(preview.changes)}
+        return {"title": title, "warnings": self.warnings(preview), **self.listed(preview.changes)}
 
     def confirm(self, previewed: str) -> HttpResponse:
         edit_id = as_id(self.parameter("edit"))

@@ -11,6 +11,7 @@ from django.utils.text import normalize_newlines
 from pydantic import TypeAdapter, ValidationError
 
 from ...core.changes.values import ALIAS_SEPARATOR, YES, Cell, CellChange, split_aliases
+from ...operations import seal
 
 BASE = "base:"
 
@@ -23,7 +24,8 @@ class CellInput:
     cell: Cell
     shown: str | None
     text: str | None
-    confirmed: bool = False
+    confirmed: str = ""
+    """If "It is still right" was ticked, the ``default_seal`` of that page."""
 
     # What the page says beside it.
     editable: bool = True
@@ -45,7 +47,9 @@ class CellInput:
                 raise BadRequest from None
             typed = normalize_newlines(str(data.get(f"text:{key}", "")))
             text = _meant(cell, typed, shown, is_blank=f"blank:{key}" in data)
-            yield cls(cell=cell, shown=shown, text=text, confirmed=f"confirm:{key}" in data)
+            yield cls(
+                cell=cell, shown=shown, text=text, confirmed=str(data.get(f"confirm:{key}", ""))
+            )
 
     @property
     def key(self) -> str:
@@ -64,6 +68,10 @@ class CellInput:
         return min(12, 1 + (self.text or "").count("\n") + len(self.text or "") // 90)
 
     @property
+    def default_seal(self) -> str:
+        return seal(self.default)
+
+    @property
     def default_change(self) -> CellChange:
         return CellChange(self.cell, self.earlier_default, self.default)
 
@@ -75,4 +83,5 @@ def _meant(cell: Cell, typed: str, shown: str | None, *, is_blank: bool) -> str 
         return ALIAS_SEPARATOR.join(split_aliases(typed))
     if cell.kind == "required":
         return YES if typed else None
-    return typed if typed or is_blank or cell.kind == "default" else None
+    # A box with only a space or a line break left in it looks empty.
+    return typed if typed.strip() or is_blank or cell.kind == "default" else None

@@ -1,6 +1,7 @@
 """How two sets of values differ, cell by cell, and how to put such changes into a third."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ..format.placeholders import renamed
@@ -52,6 +53,28 @@ class CellChange(NamedTuple):
         return ""
 
 
+class Rename(NamedTuple):
+    """A new name for a value, whose cells have it as ``name``, or for a ``variant``."""
+
+    part: Literal["name", "variant"]
+    old: str
+    new: str
+
+    def cell(self, cell: Cell) -> Cell:
+        if self.part == "variant":
+            return cell._replace(variant=self.new) if cell.variant == self.old else cell
+        return cell._replace(name=self.new) if cell.name == self.old else cell
+
+    def text(self, text: str) -> str:
+        return renamed(text, {self.old: self.new}) if self.part == "name" else text
+
+    def values(self, values: ValueSet) -> ValueSet:
+        if self.part == "name":
+            return with_renames(values, {self.old: self.new})
+        variants = {self.new if n == self.old else n: each for n, each in values.variants.items()}
+        return replace(values, variants=variants)
+
+
 def cells(values: ValueSet) -> dict[Cell, str]:
     found = {Cell("default", name): text for name, text in values.defaults.items()}
     found |= {Cell("required", name): YES for name in values.required}
@@ -100,14 +123,15 @@ def with_cells(values: ValueSet, written: Mapping[Cell, str | None]) -> ValueSet
     """The set with these cells set, or with None cleared, and nothing left of what is deleted."""
     held = {cell: text for cell, text in {**cells(values), **written}.items() if text is not None}
     defaults = {cell.name: text for cell, text in held.items() if cell.kind == "default"}
-    own: dict[str, dict[str, str]] = {cell.variant: {} for cell in held if cell.kind == "aliases"}
+    aliases = {cell.variant: text for cell, text in held.items() if cell.kind == "aliases"}
+    own: dict[str, dict[str, str]] = {name: {} for name in aliases}
     for cell, text in held.items():
         if cell.kind == "override" and cell.name in defaults and cell.variant in own:
             own[cell.variant][cell.name] = text
     return ValueSet(
         defaults,
         tuple(cell.name for cell in held if cell.kind == "required" and cell.name in defaults),
-        {name: Variant(split_aliases(held[Cell("aliases", "", name)]), own[name]) for name in own},
+        {name: Variant(split_aliases(aliases[name]), own[name]) for name in own},
     )
 
 

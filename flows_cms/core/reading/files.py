@@ -25,14 +25,17 @@ class FileSource(Protocol):
         """The content of a file, or enough of it to show that it is too large."""
 
 
-def decode(name: str, content: bytes) -> str:
-    """A file's text, with its line endings as Python's text files give them."""
+def decode(name: str, content: bytes, advice: str = "") -> str:
+    """A file's text, with its line endings as Python's text files give them.
+
+    ``advice`` says how to save this kind of file again, if its encoding is refused.
+    """
     try:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        message = _("This is not UTF-8 text. Save the file with the UTF-8 encoding.")
-        raise refusal("encoding", (name, line), message) from None
+        line = len(error.object[: error.end].splitlines())
+        advice = advice or _("Save the file with the UTF-8 encoding.")
+        raise refusal("encoding", (name, line), _("This is not UTF-8 text. %s") % advice) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

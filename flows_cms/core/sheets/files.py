@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 import warnings
 import zipfile
@@ -20,6 +19,7 @@ from openpyxl.utils.escape import unescape
 from ..format.served import MAX_BYTES
 from ..format.values import COLUMNS, MAX_VALUES, MAX_VARIANTS
 from ..i18n import gettext as _
+from ..reading.files import decode
 from ..reading.limits import too_large
 from ..reading.messages import refusal
 from .guarding import guarded
@@ -107,24 +107,17 @@ def _is_header(row: Iterable[object]) -> bool:
 
 
 def _from_csv(file: str, content: bytes) -> Table | None:
-    try:
-        text, remarks = content.decode(json.detect_encoding(content)), list[str]()
-    except UnicodeDecodeError:
-        # What Excel's plain "CSV" is, in western Europe and the Americas.
-        text = content.decode("cp1252", errors="replace")
-        remarks = [_("The file is not UTF-8, so it was read as Windows text. Check its accents.")]
+    text = decode(file, content, _('In Excel, choose Save As, then .xlsx or "CSV UTF-8".'))
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     for delimiter in ",;\t|":
-        start = csv.reader(
-            io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True
-        )
+        start = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         if any(map(_is_header, islice(start, HEADER_WITHIN))):
-            return Table(file, _below_header(file, _csv_rows(file, text, delimiter)), (*remarks,))
+            return Table(file, _below_header(file, _csv_rows(file, text, delimiter)))
     return None
 
 
 def _csv_rows(file: str, text: str, delimiter: str) -> Iterator[list[str]]:
-    lines = io.StringIO(text.rstrip("\x1a"), newline=None)
+    lines = io.StringIO(text.rstrip("\x1a"))
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 0
     try:
         for row in reader:
@@ -183,7 +176,7 @@ def _first_table(content: bytes, *, data_only: bool) -> tuple[list[str], list[tu
         sheets: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
             sheet.reset_dimensions()
-        top = {"max_row": HEADER_WITHIN, "values_only": True}
+        top = {"max_row": HEADER_WITHIN, "max_col": MAX_COLUMNS, "values_only": True}
         sheets = [sheet for sheet in sheets if any(map(_is_header, sheet.iter_rows(**top)))]
         grid = []
         for number, row in enumerate(sheets[0].iter_rows() if sheets else ()):

@@ -7,9 +7,8 @@ from ...core.disk import write_files
 from ...core.format.values import ValueSet
 from ...core.reading.files import DiskFiles
 from ...core.reading.limits import MAX_BYTES
-from ...models import load_bots
 from ...values.importing import FILE_TYPES, as_file, from_file, import_values, preview_import_values
-from ...values.plans import is_known, stored_values
+from ...values.plans import known_bots, stored_values
 from ..base import ACTOR, FlowCommand, change_lines
 
 
@@ -28,10 +27,11 @@ class Command(FlowCommand):
     def handle(self, *args: Any, action: str, file: str | None, **options: Any) -> None:
         if (action == "import") != bool(file) or (file and options["output"]):
             raise CommandError("Write 'import FILE', or 'export' with -o PATH if you want a file.")
-        bots = list(load_bots())
+        bots = sorted(known_bots())
         bot = options["bot"] or (bots[0] if len(bots) == 1 else "")
-        if not is_known(bot):
-            raise CommandError(f"Name a bot with --bot. Known bots: {', '.join(bots) or '-'}.")
+        if bot not in bots:
+            why = f"There is no bot called '{bot}'." if bot else "Name a bot with --bot."
+            raise CommandError(f"{why} Known bots: {', '.join(bots) or '-'}.")
         if file:
             self._import(bot, Path(file), dry_run=options["dry_run"])
         else:
