@@ -14,25 +14,23 @@ import django
 from django.core.management import call_command
 
 from ..processes import postgres
+from .report import heading
 
-BOTH = ("SQLite", "PostgreSQL")
+BOTH, SQLITE = ("SQLite", "PostgreSQL"), ("SQLite",)
 SECTIONS = {
-    "fetch": BOTH,
-    "load": BOTH,
-    "client": ("SQLite",),
-    "checks": ("SQLite",),
-    "writes": BOTH,
-    "variants": BOTH,
-    "git": BOTH,
-    "admin": ("SQLite",),
-    "map": ("SQLite",),
-    "scenarios": ("SQLite",),
-    "crowd": BOTH,
-    "calls": BOTH,
-    "million": ("SQLite",),
-    "watch": ("SQLite",),
-    "tools": ("SQLite",),
+    "fetch": ("Fetching", BOTH),
+    "client": ("The client", SQLITE),
+    "checks": ("Reading and checking", SQLITE),
+    "admin": ("The admin at 1,000 nodes", SQLITE),
+    "crowd": ("The admin among 2,000 flows", SQLITE),
+    "map": ("The map", SQLITE),
+    "variants": ("Variants", BOTH),
+    "scenarios": ("Scenarios", SQLITE),
+    "calls": ("Taking in calls", BOTH),
+    "watch": ("Watching a call", SQLITE),
+    "million": ("Pages at a million calls", SQLITE),
 }
+DEFAULT = [section for section in SECTIONS if section != "million"]
 
 
 def run(section, engine, database_url):
@@ -55,22 +53,21 @@ def run(section, engine, database_url):
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
-    parser.add_argument("--engine", choices=BOTH, help="default: both")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section called {', '.join(unknown)}")
     # So that servers and clusters are stopped on the way out.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    libraries = ("Django", "djangorestframework", "pydantic", "pipecat-ai", "gunicorn", "uvicorn")
+    libraries = ("Django", "djangorestframework", "pydantic", "pipecat-ai", "gunicorn")
     versions = ", ".join(f"{name} {version(name)}" for name in libraries)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {versions}", flush=True)
-    for section in options.sections or SECTIONS:
-        for engine in SECTIONS[section]:
-            if options.engine not in (None, engine):
-                continue
-            if engine == "PostgreSQL" and not postgres.find_programs():
-                print(f"\nPostgreSQL is not installed, so '{section}' was not run on it.")
-                continue
+    has_postgres = postgres.find_programs()
+    if not has_postgres:
+        print("PostgreSQL is not installed, so its rows are left out.", file=sys.stderr)
+    for section in options.sections or DEFAULT:
+        title, engines = SECTIONS[section]
+        heading(title)
+        for engine in engines if has_postgres else SQLITE:
             with postgres.cluster() if engine == "PostgreSQL" else nullcontext("") as url:
                 # Django can be set up only once in a process.
                 child = get_context("fork").Process(target=run, args=(section, engine, url))

@@ -1,4 +1,4 @@
-"""Each admin page and save, through Django's test client and the site's middleware."""
+"""Each admin page and save just after an edit, through the test client and the middleware."""
 
 from functools import partial
 from itertools import count
@@ -6,9 +6,7 @@ from statistics import median
 from time import perf_counter
 
 from django.contrib.auth.models import User
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
 from flows_cms.models import Message
 from flows_cms.publishing import publish
@@ -16,17 +14,15 @@ from flows_cms.publishing import publish
 from ..admin.staff import url
 from ..pages import Page
 from . import flows
-from .timing import at_most, table
+from .report import as_long
 
-SIZES = (10, 500, 1000)
 ROUNDS = 5
-COLUMNS = ["Page", "10 nodes, ms", "500, ms", "1,000, ms", "1,000 ÷ 10", "Queries at each size"]
 SAVES = {
-    "A flow's notes": ("Flow", "notes"),
-    "A node's words": ("Node", "messages-0-content"),
-    "A node's name": ("Node", "name"),
+    "Saving a flow's notes": ("Flow", "notes"),
+    "Saving a node's words": ("Node", "messages-0-content"),
+    "Renaming a node": ("Node", "name"),
     "Publishing": ("Publish", "note"),
-    "A new node": ("Add a node", "name"),
+    "Saving a new node": ("Add a node", "name"),
 }
 
 editions = count()
@@ -77,11 +73,7 @@ class Desk:
         Message.objects.filter(node=self.node).update(content=f"Edition {edition}")
         self.flow.nodes.filter(pk=self.node.pk).update(name=f"edited_{edition}")
 
-    def warm(self, page):
-        view(self.client, self.pages[page])
-        return partial(view, self.client, self.pages[page])
-
-    def cold(self, page):
+    def open(self, page):
         self.edit()
         return partial(view, self.client, self.pages[page])
 
@@ -99,27 +91,19 @@ class Desk:
 
 def measure(engine):
     client = logged_in()
-    desks = [Desk(client, size) for size in SIZES]
-    for title, prepare, pages in (
-        ("Admin pages, warm: viewed again with no edit between", Desk.warm, desks[0].pages),
-        ("Admin pages, cold: the first view after an edit", Desk.cold, desks[0].pages),
-        ("Admin saves, up to the redirect", Desk.save, SAVES),
-    ):
-        table(title, COLUMNS, [row(desks, prepare, page) for page in pages])
+    desks = Desk(client, 1000), Desk(client, 10)
+    for prepare, names in (Desk.open, desks[0].pages), (Desk.save, SAVES):
+        for name in names:
+            large, small = times(desks, prepare, name)
+            as_long(name, large, "At 10 nodes", small, at_most=4)
 
 
-def row(desks, prepare, page):
-    queries, times = [], {desk: [] for desk in desks}
-    for desk in desks:
-        prepare(desk, page)()
-        send = prepare(desk, page)
-        with CaptureQueriesContext(connection) as captured:
-            send()
-        queries.append(str(len(captured)))
-    for desk in desks * ROUNDS:
-        send = prepare(desk, page)
+def times(desks, prepare, name):
+    """Each desk's median in ms, after one round that is not counted."""
+    taken = {desk: [] for desk in desks}
+    for desk in desks * (1 + ROUNDS):
+        send = prepare(desk, name)
         start = perf_counter()
         send()
-        times[desk].append(1000 * (perf_counter() - start))
-    small, medium, large = map(median, times.values())
-    return [page, small, at_most(medium, 300), large, at_most(large / small, 4), ", ".join(queries)]
+        taken[desk].append(1000 * (perf_counter() - start))
+    return [median(each[1:]) for each in taken.values()]

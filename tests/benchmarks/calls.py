@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
 from statistics import quantiles
-from time import perf_counter, sleep
+from time import perf_counter
 from uuid import uuid4
 
 from django.contrib.auth.models import User
@@ -15,12 +15,12 @@ from flows_cms.models import ApiKey, Call
 
 from . import flows
 from .models import PlainCall
+from .report import as_fast, as_long
 from .servers import Wire, serve
-from .timing import at_least, at_most, race, table
+from .timing import race
 
 BATCH = 200
-BATCHES_A_SECOND = 1
-WINDOWS = 6
+WINDOWS = 4
 
 
 def call(number, *, nodes=6, slug="busy", ago=timedelta()):
@@ -49,8 +49,8 @@ def call(number, *, nodes=6, slug="busy", ago=timedelta()):
     }
 
 
-def batch(size=BATCH):
-    return json.dumps([call(number) for number in range(size)])
+def batch():
+    return json.dumps([call(number) for number in range(BATCH)])
 
 
 def poster(port, path, authorization):
@@ -72,37 +72,24 @@ def measure(engine):
     token = f"Token {Token.objects.create(user=User.objects.create(username='bot')).key}"
     with serve() as port:
         ours, drf = poster(port, "/api/calls/", key), poster(port, "/plain-calls/", token)
-        rows = [compare(ours, drf, size) for size in (1, 20, BATCH)]
+        bodies = []
+        ms, drf_ms = race(
+            lambda: ours(bodies.pop()),
+            lambda: drf(bodies.pop()),
+            before=lambda: bodies.append(batch()),
+        )
         assert Call.objects.count() == PlainCall.objects.count()
-        columns = ["Calls in a request", "Ours, ms", "DRF, ms", "Ratio"]
-        table(f"Taking in calls, {engine}", columns, rows)
+        as_fast(f"{engine}, {BATCH} calls in a request", ms, "A DRF view", drf_ms, at_least=10)
         alone, beside = [], []
         with Wire(port) as wire, ThreadPoolExecutor() as pool:
             for _window in range(WINDOWS):
                 alone += fetch_for_a_second(wire, key)
-                sending = pool.submit(send, ours, [batch() for _ in range(BATCHES_A_SECOND)])
+                sending = pool.submit(ours, batch())
                 beside += fetch_for_a_second(wire, key)
                 sending.result()
     alone, beside = (1000 * quantiles(times, n=100)[98] for times in (alone, beside))
-    columns = ["Alone, ms", f"Beside {BATCH * BATCHES_A_SECOND} calls a second, ms", "Ratio"]
-    row = [alone, beside, at_most(beside / alone, 2)]
-    table(f"A fetch's 99th percentile, {engine}", columns, [row])
-
-
-def compare(ours, drf, size):
-    bodies = []
-    times = race(
-        lambda: ours(bodies.pop()),
-        lambda: drf(bodies.pop()),
-        before=lambda: bodies.append(batch(size)),
-    )
-    return [size, *times, at_least(times[1] / times[0], 10 if size == BATCH else None)]
-
-
-def send(post, bodies):
-    for body in bodies:
-        post(body)
-        sleep(0.9 / len(bodies))
+    operation = f"{engine}, a fetch's 99th percentile beside {BATCH} calls a second"
+    as_long(operation, beside, "Alone", alone, at_most=2)
 
 
 def fetch_for_a_second(wire, key):

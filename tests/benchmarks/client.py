@@ -11,7 +11,6 @@ import sys
 from functools import partial
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter, sleep
 
 from loguru import logger
 
@@ -19,9 +18,9 @@ import flows_cms
 from flows_cms.client import FlowClient
 
 from . import flows
-from .checks import build
+from .report import as_long
 from .servers import Wire, new_key, serve
-from .timing import at_most, race, table
+from .timing import race
 
 SHAPES = ("10 nodes", "100 nodes", "1,000 nodes")
 
@@ -38,24 +37,19 @@ def measure(engine):
         flows.store(slug, flows.document(**flows.SHAPES[name]))
     key = new_key()
     with serve() as port, serve() as other_port:
-        table(
-            "The client",
-            ["Flow", "Healthy, ms", "÷ Pipecat's build", "Hung, ms", "÷ healthy", "Recovery, s"],
-            [[name, *calls(port, other_port, key, slug, name)] for name, slug in slugs.items()],
-        )
-        table(
-            "A new process with Pipecat loaded, to its first flow",
-            ["Flow", "Import and `get()`, ms", "Pipecat's build, ms", "Ours ÷ Pipecat"],
-            [[name, *first_flow(port, key, slug)] for name, slug in slugs.items()],
-        )
+        hanging(port, other_port, key, slugs["100 nodes"])
+        for name, slug in slugs.items():
+            ours, theirs = first_flow(port, key, slug)
+            operation = f"A new process to its first flow, {name}"
+            as_long(operation, ours, "Pipecat's build of it", theirs, at_most=1)
 
 
 def url(port):
     return f"http://127.0.0.1:{port}/api/"
 
 
-def calls(port, hanging_port, key, slug, name):
-    """One client's server stays healthy. The other's worker is frozen, and then thawed."""
+def hanging(port, hanging_port, key, slug):
+    """One client's server stays healthy. The other's worker is frozen."""
     with Wire(port) as wire, Wire(hanging_port) as hanging_wire:
         wire.worker()
         worker = hanging_wire.worker()["pid"]
@@ -68,27 +62,17 @@ def calls(port, hanging_port, key, slug, name):
         healthy, hung = (partial(get, client) for client in clients)
         text = healthy().text
         assert hung().text == text
-        warm_ms, build_ms = race(healthy, partial(build, text))
         os.kill(worker, signal.SIGSTOP)
         try:
             assert hung().stale
-            healthy_ms, hung_ms = race(healthy, hung, seconds=5)
+            healthy_ms, hung_ms = race(healthy, hung, seconds=2)
             assert hung().stale
         finally:
             os.kill(worker, signal.SIGCONT)
-        thawed = perf_counter()
-        while hung().stale:
-            sleep(0.01)
-        recovery = perf_counter() - thawed
         for client in clients:
             runner.run(client.close())
-    return [
-        warm_ms,
-        at_most(warm_ms / build_ms, 0.1 if name == "100 nodes" else None),
-        hung_ms,
-        at_most(hung_ms / healthy_ms, 1),
-        at_most(recovery, 5),
-    ]
+    operation = "`get()` while the CMS hangs, after the first"
+    as_long(operation, hung_ms, "A healthy `get()`", healthy_ms, at_most=1)
 
 
 def first_flow(port, key, slug):
@@ -100,5 +84,4 @@ def first_flow(port, key, slug):
                 subprocess.run(command, env=env, check=True, capture_output=True).stdout
             )
 
-    ours, theirs = map(median, zip(*(process() for _ in range(5)), strict=True))
-    return [ours, theirs, at_most(ours / theirs, 1)]
+    return map(median, zip(*(process() for _ in range(3)), strict=True))

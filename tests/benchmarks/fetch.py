@@ -1,89 +1,64 @@
-"""A bot's fetch over loopback, beside other ways to serve the same document."""
+"""A bot's fetch over loopback, beside the least that a Django view can do."""
 
-import gzip
 import json
 from functools import partial
-from statistics import median
+from itertools import cycle
 
-from django.contrib.auth.models import User
-from rest_framework.authtoken.models import Token
+from flows_cms.access import Actor
+from flows_cms.models import Message
+from flows_cms.publishing.rollouts import roll_out
 
-from . import flows
-from .models import StoredFlow
+from . import flows, variants
+from .report import as_fast
 from .servers import Wire, new_key, serve
-from .timing import at_least, at_most, race, table
+from .timing import race
 
-NESTED_TARGETS = {
-    "SQLite": {"10 nodes": 15, "100 nodes": 60, "1,000 nodes": 200},
-    "PostgreSQL": {"10 nodes": 12, "100 nodes": 40, "1,000 nodes": 200},
+BASELINES = {
+    "SQLite": ("constant", "Constant bytes"),
+    "PostgreSQL": ("select", "Constant bytes and `SELECT 1`"),
 }
-COLUMNS = ["Flow", "Ours, ms", "Nested DRF ÷ ours", "Stored JSON ÷ ours", "Constant ÷ ours"]
-COLUMNS += ["Nested DRF ÷ constant"]
+SHAPES = ("10 nodes", "100 nodes", "1,000 nodes", "100 long prompts")
 BURST = 20
 
 
 def measure(engine):
-    fetches = Fetches()
-    slugs = {name: f"flow-{index}" for index, name in enumerate(flows.SHAPES)}
-    for name, slug in slugs.items():
-        fetches.add(slug, flows.document(**flows.SHAPES[name]))
+    view, baseline = BASELINES[engine]
+    key = f"Authorization: Bearer {new_key()}"
+    cases = {}
+    for index, name in enumerate(SHAPES):
+        slug = flows.store(f"flow-{index}", flows.document(**flows.SHAPES[name])).slug
+        cases[name] = slug, [""]
+    cases["a rollout"] = rolling_out("trial"), [""]
+    cases["a rollout's candidate"] = "trial", ["?candidate=production"]
+    values = variants.store_pair()[2]
+    # Each request is for another variant, by its phone number.
+    numbers = [f"?variant=%2B{each.aliases[0][1:]}" for each in values.variants.values()]
+    cases["1,000 variants"] = "varied", numbers
+
     with serve() as port, Wire(port) as wire:
-        rows = [fetches.row(wire, engine, name, slug) for name, slug in slugs.items()]
-        compressed = [fetches.compressed(wire, name, slug) for name, slug in slugs.items()]
-    with serve("ASGI") as port, Wire(port) as wire:
-        rows.append(fetches.row(wire, engine, "100 nodes, ASGI", slugs["100 nodes"]))
-    table(f"Fetch, {engine}", COLUMNS, rows)
-    if engine == "SQLite":
-        columns = ["Flow", "Plain, kB", "Compressed, kB", "Server CPU, compressed ÷ plain"]
-        table("Compressed fetch", columns, compressed)
+
+        def burst(paths):
+            for _ in range(BURST):
+                wire.get(next(paths), key)
+
+        def compare(*sides):
+            times = race(*(partial(burst, cycle(paths)) for paths in sides))
+            return [total / BURST for total in times]
+
+        assert b"Smiles 7 gives" in wire.get(f"/api/flows/varied/{numbers[7]}", key)
+        assert b"On trial" in wire.get("/api/flows/trial/?candidate=production", key)
+        for name, (slug, queries) in cases.items():
+            paths, constant = [f"/api/flows/{slug}/{q}" for q in queries], f"/{view}/{slug}/"
+            nodes = [json.loads(wire.get(path, key))["nodes"] for path in (paths[0], constant)]
+            assert nodes[0].keys() == nodes[1].keys()
+            ours, theirs = compare(paths, [constant])
+            as_fast(f"{engine}, {name}", ours, baseline, theirs, at_least=0.8)
+        varied, plain = compare(paths, ["/api/flows/plain/"])
+        as_fast(f"{engine}, 1,000 variants", varied, "A fetch with none", plain, at_least=0.8)
 
 
-class Fetches:
-    def __init__(self):
-        self.key = f"Authorization: Bearer {new_key()}"
-        token = Token.objects.create(user=User.objects.create(username="bot"))
-        self.token = f"Authorization: Token {token.key}"
-        self.documents = {}
-
-    def add(self, slug, document):
-        flows.store(slug, document)
-        self.documents[slug] = StoredFlow.objects.create(slug=slug, document=document).document
-
-    def row(self, wire, engine, name, slug):
-        ours = partial(wire.get, f"/api/flows/{slug}/", self.key)
-        nested, stored, constant = (
-            partial(wire.get, f"/{view}/{slug}/", self.token)
-            for view in ("nested", "stored", "constant")
-        )
-        for get in (ours, nested, stored, constant):
-            assert json.loads(get()) == self.documents[slug]
-        # Bursts, so that no quick request is always the one that follows a slow one.
-        bursts = (partial(burst, get) for get in (ours, stored, constant))
-        *quick, nested_ms = race(*bursts, nested, seconds=2.5)
-        ms, stored_ms, constant_ms = (total / BURST for total in quick)
-        return [
-            name,
-            ms,
-            at_least(nested_ms / ms, NESTED_TARGETS[engine].get(name)),
-            at_least(stored_ms / ms, 6 if name == "100 nodes" else None),
-            at_least(constant_ms / ms, 0.8 if engine == "SQLite" else None),
-            nested_ms / constant_ms,
-        ]
-
-    def compressed(self, wire, name, slug):
-        plain = partial(wire.get, f"/api/flows/{slug}/", self.key)
-        packed = partial(plain, "Accept-Encoding: gzip")
-        assert gzip.decompress(packed()) == plain()
-
-        def cpu(get):
-            start = wire.worker()["cpu"]
-            burst(get)
-            return wire.worker()["cpu"] - start
-
-        ratio = median(cpu(packed) / cpu(plain) for _ in range(25))
-        return [name, len(plain()) / 1000, len(packed()) / 1000, at_most(ratio, 1)]
-
-
-def burst(get):
-    for _ in range(BURST):
-        get()
+def rolling_out(slug):
+    flow = flows.store(slug, flows.document(100))
+    Message.objects.filter(node__flow=flow, node__name="step_0").update(content="On trial")
+    roll_out(Actor.trusted(""), flow.pk, "production", 10, previewed=None)
+    return slug

@@ -8,13 +8,12 @@ from flows_cms.core.format.parts import NO_NOTES
 from flows_cms.editing import FlowFile, import_flow
 from flows_cms.publishing import publish
 
-SIZES = (10, 100, 1000)
 SHAPES = {
     "10 nodes": {"size": 10},
     "100 nodes": {"size": 100},
     "1,000 nodes": {"size": 1000},
-    "100, long prompts": {"size": 100, "characters": 8000},
-    "100, dense branches": {"size": 100, "cases": 30},
+    "100 long prompts": {"size": 100, "characters": 8000},
+    "100 dense branches": {"size": 100, "cases": 30},
 }
 WORDS = (  # noqa: SIM905
     "ask the caller for a date and time then repeat it back slowly, before you confirm that "

@@ -16,7 +16,8 @@ from ..admin.staff import url
 from . import flows
 from .admin import logged_in
 from .calls import call
-from .timing import at_most, race, table
+from .report import as_long
+from .timing import race
 
 CALLS = 1000
 COPIES = 1000
@@ -89,7 +90,5 @@ def measure(engine):
     few = times()
     multiply(flow)
     assert flow.calls.count() == CALLS * COPIES
-    rows = [[name, few[name], ms, at_most(ms / few[name], 2)] for name, ms in times().items()]
-    table(
-        f"Pages about calls, {engine}", ["Page", "1,000 calls, ms", "A million, ms", "Ratio"], rows
-    )
+    for name, ms in times().items():
+        as_long(name, ms, "At 1,000 calls", few[name], at_most=2)

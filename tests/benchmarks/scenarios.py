@@ -12,7 +12,7 @@ from ..conftest import ORDERS
 from ..drafts import reword, store
 from ..llm import parrot, scripted_llm
 from ..scenarios.samples import keep, ordering, played
-from .timing import at_least, at_most, table
+from .report import as_fast, share
 
 SCENARIOS, DELAY = 50, 0.1
 
@@ -29,7 +29,7 @@ def measure(engine):
             with configured(**changes):
                 began = perf_counter()
                 assert {trial.status for trial in played(flow)} == {"passed"}
-                return perf_counter() - began, len(llm.requests)
+                return 1000 * (perf_counter() - began), len(llm.requests)
 
         def forget():
             for model in StoredAnswer, StoredResult:
@@ -53,20 +53,13 @@ def measure(engine):
         forget()
         in_turn, requests = timed(PARALLEL=1)
         forget()
-        together, again = timed(), timed()
+        (together, _asked), (_ms, again) = timed(), timed()
         reword(flow, "Wish the caller a good day.")
-        edited = timed()
-    table(
-        f"{SCENARIOS} scenarios, {DELAY * 1000:.0f} ms for each answer",
-        ["Run", "Seconds", "Requests", "Against the first row"],
-        [
-            ["One request after another", in_turn, requests, ""],
-            ["Side by side", *together, f"{at_least(in_turn / together[0], 6)} times as fast"],
-            ["Again, with no edit", *again, ""],
-            [
-                "After editing the last node",
-                *edited,
-                f"{at_most(edited[1] / requests, 0.2)} of the requests",
-            ],
-        ],
-    )
+        _ms, edited = timed()
+    as_fast(f"Running {SCENARIOS} scenarios", together, "One after another", in_turn, at_least=6)
+    for operation, asked, target in (
+        ("Again, with no edit", again, 0),
+        ("Again, after editing the last node", edited, 0.2),
+    ):
+        baseline = f"The first run: {requests} requests"
+        share(operation, f"{asked} requests", baseline, asked / requests, at_most=target)

@@ -9,19 +9,15 @@ from contextlib import contextmanager
 
 from flows_cms.models import ApiKey
 
-COMMANDS = {
-    "WSGI": "gunicorn project.wsgi --bind fd://{} --threads 4 --no-control-socket --keep-alive 60",
-    "ASGI": "uvicorn project.asgi:application --fd {} --no-access-log --timeout-keep-alive 60",
-}
+COMMAND = "gunicorn project.wsgi --threads 4 --no-control-socket --keep-alive 60"
 
 
 @contextmanager
-def serve(interface="WSGI", workers=1):
+def serve():
     """Gives the port. Requests wait in its queue until the server has started."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        command = COMMANDS[interface].format(listener.fileno())
-        command += f" --workers {workers} --log-level warning"
+        command = f"{COMMAND} --log-level warning --bind fd://{listener.fileno()}"
         with subprocess.Popen(
             [sys.executable, "-m", *command.split()], pass_fds=[listener.fileno()]
         ) as server:

@@ -1,4 +1,4 @@
-"""Interleaved timing, and tables of the results."""
+"""Interleaved timing."""
 
 import gc
 from statistics import median
@@ -20,27 +20,3 @@ def race(*runners, before=lambda: None, seconds=1.0, rounds=5):
             runner()
             taken.append(perf_counter() - start)
     return [1000 * median(taken[1:]) for taken in times]
-
-
-def figure(value):
-    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
-
-
-def at_least(ratio, target):
-    return _judged(ratio, target and f"≥ {target}", target and ratio >= target)
-
-
-def at_most(value, target):
-    return _judged(value, target and f"≤ {target}", target and value <= target)
-
-
-def _judged(value, target, met):
-    return f"{figure(value)} ({target}: {'met' if met else '**missed**'})" if target else value
-
-
-def table(title, columns, rows):
-    lines = [columns, ["---"] * len(columns), *rows]
-    print(f"\n### {title}\n")
-    for line in lines:
-        cells = (figure(cell) if isinstance(cell, float) else str(cell) for cell in line)
-        print(f"| {' | '.join(cells)} |", flush=True)

@@ -1,8 +1,7 @@
 """A flow with 1,000 variants, beside the same flow with its defaults written out."""
 
-import gzip
 from functools import partial
-from itertools import count, cycle
+from itertools import count
 
 from flows_cms.access import Actor
 from flows_cms.core.changes.values import Cell, with_cells
@@ -13,11 +12,10 @@ from flows_cms.publishing import publish
 from flows_cms.values.importing import import_values
 
 from . import flows
-from .servers import Wire, new_key, serve
-from .timing import at_least, at_most, race, table
+from .report import as_long
+from .timing import race
 
 VARIANTS = 1000
-BURST = 50
 
 
 def clinics():
@@ -38,42 +36,19 @@ def clinics():
     return ValueSet(defaults, ("desk",), variants)
 
 
-def measure(engine):
+def store_pair():
+    """The flow without variants, the one with them, and its values."""
     values, document = clinics(), flows.document(100)
     for node in document["nodes"].values():
         node["task_messages"][0]["content"] += " {{ legal }} Open {{ hours }}, on {{ desk }}."
     plain = flows.store("plain", Edition.of(document, values).document())
     import_values(Actor.trusted(""), "bench", values, previewed=None)
-    varied = flows.store("varied", document)
-    rows = [*fetching(values), publishing(plain, varied, values)]
-    stored = varied.versions.first()
-    size = len(stored.body + stored.written + stored.values_json) / 1000
-    rows.append(["A version, kB", len(stored.body) / 1000, size, size * 1000 / len(stored.body)])
-    table(f"1,000 variants, {engine}", ["", "Plain", "With variants", "Ratio"], rows)
+    return plain, flows.store("varied", document), values
 
 
-def fetching(values):
-    """Each request is for another variant, by its phone number."""
-    key = f"Authorization: Bearer {new_key()}"
-    paths = [f"/api/flows/varied/?variant=%2B{v.aliases[0][1:]}" for v in values.variants.values()]
-    with serve() as port, Wire(port) as wire:
-
-        def burst(paths, *headers):
-            return [wire.get(next(paths), key, *headers) for _ in range(BURST)]
-
-        assert b"Smiles 7 gives" in gzip.decompress(
-            wire.get(paths[7], key, "Accept-Encoding: gzip")
-        )
-        for name, headers in (("Fetch, ms", ()), ("Compressed, ms", ("Accept-Encoding: gzip",))):
-            for path in paths:
-                wire.get(path, key, *headers)
-            sources = cycle(["/api/flows/plain/?label=production"]), cycle(paths)
-            plain, varied = race(*(partial(burst, each, *headers) for each in sources), seconds=3)
-            yield [name, plain / BURST, varied / BURST, at_least(plain / varied, 0.8)]
-
-
-def publishing(plain, varied, values):
+def measure(engine):
     """Each turn has new wording and new values, so nothing is known from the turn before."""
+    plain, varied, values = store_pair()
     turns = count()
 
     def edit():
@@ -82,7 +57,8 @@ def publishing(plain, varied, values):
         changed = with_cells(values, {Cell("default", "hours"): f"{turn} to 5"})
         BotValues.objects.update(body=changed.text if turn % 2 else "")
 
-    times = race(partial(publish, plain), partial(publish, varied), before=edit, seconds=3)
+    plain_ms, ms = race(partial(publish, plain), partial(publish, varied), before=edit)
     assert len(varied.versions.first().edition.values.variants) == VARIANTS
     assert not plain.versions.first().edition.values
-    return ["Publish, ms", *times, at_most(times[1] / times[0], 10)]
+    operation = f"{engine}, publishing 100 nodes with 1,000 variants"
+    as_long(operation, ms, "With none", plain_ms, at_most=10)

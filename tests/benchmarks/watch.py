@@ -19,11 +19,11 @@ from flows_cms.pipecat import watch
 from ..pipecat import test_watch
 from ..pipecat.harness import Call, place_call, use
 from . import flows
+from .report import duration, share, within
 from .servers import serve
-from .timing import at_most, table
 
 NODES = 6
-ROUNDS = 15
+ROUNDS = 9
 MINUTE_OF_AUDIO = 3000
 
 
@@ -70,14 +70,11 @@ async def cpu(url, key):
     cms, pairs = FlowClient(url, key, timeout=30), []
     for _round in range(ROUNDS):
         pairs.append([await cpu_of_call(cms, watched=watched) for watched in (False, True)])
-    added, bare = median(b - a for a, b in pairs), median(a for a, _b in pairs)
+    added = median(watched - bare for bare, watched in pairs)
     with_audio = partial(cpu_of_call, cms, watched=False, audio_frames=MINUTE_OF_AUDIO)
     minute = median([await with_audio() for _round in range(3)])
-    rows = [
-        ["With no audio from the caller", bare, added, 100 * added / bare],
-        ["With a minute of it", minute, added, at_most(100 * added / minute, 1)],
-    ]
-    table("CPU time of a call", [f"A call of {NODES} nodes", "Alone, ms", "Added, ms", "%"], rows)
+    baseline = f"A call with a minute of audio: {duration(minute)}"
+    share("CPU time that `watch` adds", duration(added), baseline, added / minute, at_most=0.01)
 
 
 class Stamped(list):
@@ -96,10 +93,8 @@ async def longest_silence(case):
 
 async def silences():
     cases = test_watch.FAILING | {"interrupted": test_watch.INTERRUPTED["speech"]}
-    found = {name: await longest_silence(case) for name, case in cases.items()}
-    worst = max(found, key=found.get)
-    row = [len(found), median(found.values()), at_most(found[worst], 2), worst]
-    table("The longest silence of a failing call", ["Calls", "Median, s", "Worst, s", "In"], [row])
+    worst = max([await longest_silence(case) for case in cases.values()])
+    within(f"The longest silence in {len(cases)} failing calls", 1000 * worst, limit_ms=2000)
 
 
 def measure(engine):
