@@ -25,16 +25,13 @@ from ..core.graph.walks import reading_order
 from ..core.manifest import Manifest
 from ..core.problems import FlowProblem
 from ..core.validation import unchecked_line
-from ..core.validation.variants import check_edition
 from ..models import AcceptedWarning, Bot, Flow, Node, Version, load_bots, values_of
 from ..models.accepted import warning_digest
 from ..models.loading import load_each
 from ..models.serializer import Draft
+from .checking import MEMORY_PER_CHARACTER, check_flow, graph_of
 from .history import renames_between
 from .samples import sample_keys
-
-MEMORY_PER_CHARACTER = 20
-"""About how many bytes a review holds for each character of its document."""
 
 Accepted = Mapping[str, AcceptedWarning]
 
@@ -59,7 +56,7 @@ def verdict(
     known: Iterable[FlowProblem] = (),
 ) -> Verdict:
     """What the checks find in a flow's draft or version, together with the ``known`` problems."""
-    findings = check_edition(content, manifest, samples=sample_keys(flow))
+    findings = check_flow(flow.pk, content, manifest, sample_keys(flow))
     found = [*known, *findings.problems, *([] if manifest else [no_manifest(flow.bot, label)])]
     problems, passed = [], []
     for problem in sorted(found, key=lambda problem: problem.severity):
@@ -115,7 +112,7 @@ class Review:
 
     @cached_property
     def graph(self) -> FlowGraph:
-        return FlowGraph(self.draft.flow)
+        return graph_of(self.flow.pk, self.draft)
 
     @cached_property
     def order(self) -> list[NodeKey]:

@@ -14,11 +14,11 @@ from django.utils.translation import get_language
 
 from ..core.manifest import Manifest
 from ..core.problems import FlowProblem, errors
-from ..core.validation.variants import check_edition
 from ..models import PRODUCTION, Bot, Flow, Label, Version, load_bots
 from ..models.derived import DraftSummary, LabelCheck, code_stamp
 from ..models.loading import FLOWS_PER_BATCH
 from . import reach
+from .checking import check_flow
 from .review import Review, fresh_reviews
 
 ERRORS_KEPT = 5
@@ -112,7 +112,7 @@ def broken_flows(flows: QuerySet[Flow]) -> QuerySet[Flow]:
 
 
 def version_problems(version: Version, manifest: Manifest) -> list[FlowProblem]:
-    return check_edition(version.edition, manifest).problems
+    return check_flow(version.flow_id, version.edition, manifest).problems
 
 
 def _labels() -> QuerySet[Label]:

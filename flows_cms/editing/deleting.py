@@ -14,6 +14,7 @@ from ..core.changes.snapshot import Snapshot
 from ..core.format.parts import NodeKey
 from ..core.graph.links import FlowGraph
 from ..core.problems import FlowError, Path
+from ..drafts.checking import graph_of
 from ..drafts.review import key_of
 from ..models import Flow, Label, Node, Subflow
 from ..operations import confirm, locked, seal
@@ -40,7 +41,7 @@ class PartDeletion:
 def preview_delete_part(actor: Actor, row: Node | Subflow) -> PartDeletion:
     flow = actor.flow(row.flow_id, Right.STRUCTURE)
     stored = flow.draft()
-    before, graph = flow.snapshot(stored), FlowGraph(stored.flow)
+    before, graph = flow.snapshot(stored), graph_of(flow.pk, stored)
     if isinstance(row, Node):
         key = key_of(stored, row)
         obstacles = _around_node(graph, key)

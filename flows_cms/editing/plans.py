@@ -67,7 +67,8 @@ class Plan:
         return [problem for problem in self.verdict.problems if problem.message not in known]
 
     def _verdict_on(self, snapshot: Snapshot) -> Verdict:
-        flow = Flow(bot=snapshot.bot, sample_values=snapshot.settings["sample_values"])
+        samples = snapshot.settings["sample_values"]
+        flow = Flow(pk=self.flow.pk, bot=snapshot.bot, sample_values=samples)
         accepted = accepted_in([self.flow])[self.flow.pk] if self.flow.pk else {}
         manifest = load_bots([flow.bot])[flow.bot].draft_manifest
         edition = Edition.of(snapshot.document, values_of(flow.bot))

@@ -70,6 +70,14 @@ class Edition:
         pieces[::2], pieces[1::2] = between, [*map(escaped.__getitem__, names), b""]
         return b"".join(pieces)
 
+    def size(self) -> int:
+        """About how many characters it has with the defaults filled in, up to the limit."""
+        if not self.values:
+            return len(self.written.body)
+        filled = self.values.filled(None)
+        added = sum(count * len(filled[name]) for name, count in self._counts.items())
+        return min(self._bare_size + added, MAX_BYTES)
+
     def fits(self, filled: Mapping[str, str]) -> bool:
         return self._fits(self._escaped(filled))
 

@@ -7,6 +7,7 @@ written, and works out run-time names on request, so it grows no faster than the
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -79,15 +80,28 @@ def function_links(offer: Offer) -> list[Link]:
 
 
 class FlowGraph:
-    """A flow's nodes and links. The flow may be half built. Each table is made on first use."""
+    """A flow's nodes and links. The flow may be half built. Each table is made on first use.
 
-    def __init__(self, flow: FlowDraft) -> None:
-        self.flow = flow
+    ``known_links`` are some of ``links_of_functions``, from a graph that has the same nodes.
+    """
+
+    def __init__(
+        self, flow: FlowDraft, *, known_links: Mapping[NodeKey, list[Link]] | None = None
+    ) -> None:
+        self.flow, self._known_links = flow, known_links or {}
         self.start = self.start_of(None)
 
     @cached_property
     def nodes(self) -> dict[NodeKey, Node]:
         return dict(self.flow.all_nodes())
+
+    @cached_property
+    def links_of_functions(self) -> dict[NodeKey, list[Link]]:
+        """The links that each node's own functions make."""
+        return {key: self._known_links.get(key) or self._links_of(key) for key in self.nodes}
+
+    def _links_of(self, owner: NodeKey | None) -> list[Link]:
+        return [link for offer in self.flow.offers_of(owner) for link in function_links(offer)]
 
     @cached_property
     def links(self) -> list[Link]:
@@ -98,26 +112,35 @@ class FlowGraph:
                 links.append(Link(key, self.start_of(node.flow), (*key.path, "flow")))
             if node.return_to is not None:
                 links.append(Link(key, NodeKey(None, node.return_to), (*key.path, "return_to")))
-        for offer in self.flow.offers():
-            links += function_links(offer)
-        return links
+        for made in self.links_of_functions.values():
+            links += made
+        return links + self._links_of(None)
+
+    @cached_property
+    def loose_links(self) -> list[Link]:
+        ends = {None, *self.nodes}
+        return [link for link in self.links if link.target not in ends]
+
+    @cached_property
+    def _sound_links(self) -> list[Link]:
+        if not self.loose_links:
+            return self.links
+        return [link for link in self.links if not self.is_loose(link)]
 
     @cached_property
     def outgoing(self) -> dict[NodeKey | None, list[Link]]:
         """The links that lead somewhere, by source."""
         found = defaultdict(list)
-        for link in self.links:
-            if not self.is_loose(link):
-                found[link.source].append(link)
+        for link in self._sound_links:
+            found[link.source].append(link)
         return dict(found)
 
     @cached_property
     def incoming(self) -> dict[NodeKey | None, list[Link]]:
         """The links that lead somewhere, by target."""
         found = defaultdict(list)
-        for link in self.links:
-            if not self.is_loose(link):
-                found[link.target].append(link)
+        for link in self._sound_links:
+            found[link.target].append(link)
         return dict(found)
 
     @cached_property

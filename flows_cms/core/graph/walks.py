@@ -52,11 +52,13 @@ def stranded_nodes(graph: FlowGraph) -> list[NodeKey]:
 
     Where a route has a loose end, the nodes left over there do not count: it may be meant for them.
     """
-    unfinished = {link.source for link in graph.links if graph.is_loose(link) and link.function}
+    unfinished = {link.source for link in graph.loose_links if link.function}
     waiting: list[NodeKey | None] = [None, *map(graph.start_of, [None, *graph.flow.flows])]
     reached, excused = set(waiting), set()
     for key in waiting:
-        links = [link for link in graph.outgoing.get(key, ()) if _is_taken(graph, link)]
+        links = [
+            way for way in graph.outgoing.get(key, ()) if way.function or _is_taken(graph, way)
+        ]
         if key in unfinished or (key and _lacks_way_on(graph, key, links)):
             excused.add(key.subflow if key else None)
         for link in links:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from ..format.parts import FlowDraft
+from ..graph.links import FlowGraph
 from ..manifest import Manifest
 from ..problems import FlowProblem
 from .findings import Findings, unchecked_line
-from .preflight import preflight_problems
+from .preflight import preflight
+from .preflight.survey import FlowSurvey
 from .references import reference_problems
 from .structure import structure_problems
 
@@ -26,11 +28,8 @@ def check(flow: FlowDraft, manifest: Manifest | None, *, samples: Iterable[str] 
 
     ``samples`` are the dotted keys of the flow's sample values. They only help to spot a slip.
     """
-    found = stage_problems(flow, manifest) + preflight_problems(flow, manifest, samples)
-    return Findings(
-        problems=[each for each in found if each.severity != "unchecked"],
-        unchecked=[each for each in found if each.severity == "unchecked"],
-    )
+    survey = FlowSurvey(FlowGraph(flow), manifest, samples)
+    return Findings.of(stage_problems(flow, manifest) + preflight(survey, manifest).problems)
 
 
 def all_problems(flow: FlowDraft, manifest: Manifest | None) -> list[FlowProblem]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from ..i18n import gettext as _
 from ..problems import FlowProblem
@@ -14,6 +15,13 @@ class Findings:
     problems: list[FlowProblem]
     unchecked: list[FlowProblem]
     """Each message is a phrase that names what was not verified and, in brackets, the remedy."""
+
+    @classmethod
+    def of(cls, found: list[FlowProblem]) -> Self:
+        return cls(
+            problems=[each for each in found if each.severity != "unchecked"],
+            unchecked=[each for each in found if each.severity == "unchecked"],
+        )
 
 
 def unchecked_line(unchecked: Iterable[FlowProblem]) -> str:

@@ -146,6 +146,16 @@ def _function(graph: FlowGraph, offer: Offer) -> Problems:
         message = _("%s branches on a result but has no cases. Add one.")
         yield offer.problem("empty_branch", message % offer.describe(), "transition_to", "cases")
 
+    subflow = offer.owner.subflow if offer.owner else None
+    scope = graph.flow if subflow is None else graph.flow.flows[subflow]
+    # Making the links costs more than all the rest of this stage.
+    for _case, name in function.exits():
+        if name not in scope.nodes:
+            yield from _unknown_targets(graph, offer, scope)
+            break
+
+
+def _unknown_targets(graph: FlowGraph, offer: Offer, scope: FlowDraft | Subflow) -> Problems:
     for link in function_links(offer):
         if link.target is None or not graph.is_loose(link):
             continue
@@ -155,6 +165,5 @@ def _function(graph: FlowGraph, offer: Offer) -> Problems:
         else:
             message = _("%(function)s leads to '%(target)s', which is not a node of its subflow.")
         message %= {"function": offer.describe(), "target": target}
-        scope = graph.flow if subflow is None else graph.flow.flows[subflow]
         path = link.path[len(offer.path) :]
         yield offer.problem("unknown_target", message + did_you_mean(target, scope.nodes), *path)

@@ -23,6 +23,7 @@ from ..manifest import Manifest
 from ..problems import FlowProblem, Path, Problems
 from . import check
 from .findings import Findings
+from .memory import CheckMemory
 from .preflight.braces import OTHER_SYNTAX, broken_braces
 from .preflight.mentions import cues
 from .preflight.timing import FAREWELL
@@ -40,12 +41,22 @@ _WORD = re.compile(r"[\w-]+")
 
 
 def check_edition(
-    edition: Edition, manifest: Manifest | None, *, samples: Iterable[str] = ()
+    edition: Edition,
+    manifest: Manifest | None,
+    *,
+    samples: Iterable[str] = (),
+    memory: CheckMemory | None = None,
 ) -> Findings:
     """What ``check`` finds with the defaults, and what more it finds in any variant."""
-    if not edition.values:
-        return check(edition.flow(), manifest, samples=samples)
     samples = list(samples)
+
+    def check_variant(variant: str | None) -> Findings:
+        if memory and variant is None:
+            return memory.check(edition.body(), manifest, samples)
+        return check(edition.flow(variant), manifest, samples=samples)
+
+    if not edition.values:
+        return check_variant(None)
     problems = [*_lacking(edition), *(_shadowing(edition, manifest) if manifest else ())]
     groups = _Groups(edition, manifest)
     if groups.too_large:
@@ -54,7 +65,7 @@ def check_edition(
 
     found: dict[FlowProblem, list[str | None]] = defaultdict(list)
     for variants in groups.checked:
-        findings = check(edition.flow(variants[0]), manifest, samples=samples)
+        findings = check_variant(variants[0])
         for problem in (*findings.problems, *findings.unchecked):
             found[problem] += variants
     unchecked = [problem for problem in found if problem.severity == "unchecked"]

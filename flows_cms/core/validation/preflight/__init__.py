@@ -1,12 +1,15 @@
 """Pre-flight: what passes both of Pipecat's stages and still spoils a call."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Set
+from typing import NamedTuple
 
-from ...format.parts import FlowDraft
+from ...format.parts import NodeKey
 from ...manifest import Manifest
-from ...problems import FlowProblem
+from ...problems import FlowProblem, Problems
 from . import actions, braces, branches, functions, layout, mentions, state, texts, timing, versions
 from .survey import FlowSurvey
+
+Rule = Callable[..., Problems]
 
 _ANY_BOT = (
     texts.invalid_roles,
@@ -42,14 +45,55 @@ _THIS_BOT = (
     versions.unanswered_results,
     versions.interruptible_actions,
 )
+# What these find in a node depends only on it, the manifest and the survey's ``state_names``.
+_NODE_BY_NODE = {
+    texts.invalid_roles,
+    texts.unclear_descriptions,
+    braces.malformed_placeholders,
+    braces.unfilled_placeholders,
+    actions.empty_speech,
+    actions.mistyped_types,
+    actions.invalid_handlers,
+    timing.actions_after_end,
+    timing.mistimed_hangups,
+    timing.early_handovers,
+    timing.silent_hangups,
+    functions.invalid_names,
+    functions.shadowed_tools,
+    branches.mismatched_branches,
+    versions.unanswered_results,
+}
 
 
-def preflight_problems(
-    flow: FlowDraft, manifest: Manifest | None, samples: Iterable[str] = ()
-) -> list[FlowProblem]:
+class Preflight(NamedTuple):
+    problems: list[FlowProblem]
     """Errors and then warnings. What either stage reports is not reported again."""
-    survey = FlowSurvey(flow, manifest, samples)
-    problems = [problem for rule in _ANY_BOT for problem in rule(survey)]
+
+    by_node: dict[Rule, list[tuple[NodeKey | None, FlowProblem]]]
+    """Those of each rule that goes node by node."""
+
+
+def preflight(
+    survey: FlowSurvey,
+    manifest: Manifest | None,
+    earlier: Preflight | None = None,
+    unchanged: Set[NodeKey] = frozenset(),
+) -> Preflight:
+    """Rules that go node by node skip the ``unchanged`` ones, and repeat the ``earlier`` result."""
+    rules: dict[Rule, tuple[Manifest, ...]] = dict.fromkeys(_ANY_BOT, ())
     if manifest is not None:
-        problems += [problem for rule in _THIS_BOT for problem in rule(survey, manifest)]
-    return sorted(problems, key=lambda problem: problem.severity != "error")
+        rules.update(dict.fromkeys(_THIS_BOT, (manifest,)))
+    changed = survey.without(unchanged) if earlier else survey
+    places = {key: place for place, key in enumerate([*survey.graph.nodes, None])}
+    problems: list[FlowProblem] = []
+    by_node = {}
+    for rule, arguments in rules.items():
+        if rule not in _NODE_BY_NODE:
+            problems += rule(survey, *arguments)
+            continue
+        found = [(NodeKey.split(each.path)[0], each) for each in rule(changed, *arguments)]
+        if earlier:
+            found += (each for each in earlier.by_node[rule] if each[0] in unchanged)
+        by_node[rule] = sorted(found, key=lambda each: places[each[0]])
+        problems += (problem for _key, problem in by_node[rule])
+    return Preflight(sorted(problems, key=lambda problem: problem.severity != "error"), by_node)

@@ -67,7 +67,6 @@ def ignored_keys(survey: FlowSurvey) -> Problems:
             continue
         lacks_words = action.type == "end_conversation" and "text" not in action.extras
         for name, value in action.extras.items():
-            names = {"node": key.describe(), "type": action.type, "name": name}
             if name == "append_text_to_context" and str(value).lower() in ("false", "no") and value:
                 message = _(
                     "%(node)s gives '%(name)s' a text, and any text counts as true. Write false "
@@ -81,6 +80,7 @@ def ignored_keys(survey: FlowSurvey) -> Problems:
                 message += suggestion(meant)
             else:
                 continue
+            names = {"node": key.describe(), "type": action.type, "name": name}
             yield key.problem(
                 "ignored_action_key", message % names, *path, name, severity="warning"
             )

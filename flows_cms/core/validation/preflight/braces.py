@@ -101,15 +101,17 @@ def unfilled_placeholders(survey: FlowSurvey) -> Problems:
     for key, path, action in survey.actions:
         for name, value in action.extras.items():
             found = next((each for text in _strings(value) for each in keys(text)), None)
+            if not found:
+                continue
             names = {"node": key.describe(), "key": found, "name": name, "type": action.type}
-            if found and (action.type, name) == ("end_conversation", "text"):
+            if (action.type, name) == ("end_conversation", "text"):
                 message = _(
                     "%(node)s has {{ %(key)s }} in the words that end the call, where it is never "
                     "filled: the caller would hear the braces. Put an action to say exact words "
                     "(tts_say) just before, and say it there."
                 )
                 yield key.problem("unfilled_placeholder", message % names, *path, name)
-            elif found and action.type not in SPEECH_ACTIONS:
+            elif action.type not in SPEECH_ACTIONS:
                 message = _(
                     "%(node)s has {{ %(key)s }} in '%(name)s' of a '%(type)s' action, where "
                     "Pipecat does not fill it. Unless the handler does so itself, it gets the "

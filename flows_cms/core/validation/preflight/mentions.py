@@ -33,7 +33,8 @@ _QUOTE_OR_ARTICLE = r"""\s+(?:the\s+)?(?:(?:function|tool)\s+)?[`'"*]*$"""
 _CALL = re.compile(
     r"(?<!\bthe )(?<!\bthis )\b(?:call|calling|invoke|run|trigger)" + _QUOTE_OR_ARTICLE, re.I
 )
-_AFTER_CALL = re.compile(r"""\b[Cc]all\s+[`'"]?([a-z]{5,})\b""")
+# It starts with plain letters, which the search finds many times as fast.
+_AFTER_CALL = re.compile(r"""all(?<=\b[Cc]all)\s+[`'"]?([a-z]{5,})\b""")
 _USE = re.compile(r"\b(?:use|using)" + _QUOTE_OR_ARTICLE, re.I)
 _PURPOSE = re.compile(r"""[`'"*]*(?:[.;](?:\s|$)|\s+(?:to|when|if|once|with|accordingly)\b)""")
 _PHONE_ADVICE = re.compile(r"\b(?:to|can|should|will)\s+call\s+$", re.I)
@@ -94,6 +95,8 @@ class _FunctionNames:
         self._by_owner[None].update(survey.manifest.global_tools or ())
         self.in_flow = set[str]().union(*self._by_owner.values())
         self._known = self.in_flow | set(survey.manifest.tools)
+        self._ordinary: set[str] = set()
+        """What was seen between spaces, and cannot name a function."""
 
     def offered_in(self, owners: set[NodeKey]) -> set[str]:
         return self._by_owner[None].union(*(self._by_owner[owner] for owner in owners))
@@ -101,11 +104,18 @@ class _FunctionNames:
     def mentioned_in(self, text: str, offered: set[str]) -> Iterator[re.Match[str]]:
         """Each word that may name a function other than those ``offered``."""
         prose = _IN_BRACES.sub(" ", text)
-        words = set(_WORD.findall(prose)) - offered
-        unusual = (w for w in words if "_" in w or not (w.islower() or w.istitle()))
+        pieces = set(prose.split()) - self._ordinary
+        names = set(filter(self._may_be_name, _WORD.findall(" ".join(pieces))))
+        if names:
+            pieces = {each for each in pieces if names.isdisjoint(_WORD.findall(each))}
+        self._ordinary |= pieces
         slips = (w for w in set(_AFTER_CALL.findall(prose)) - offered if _is_slip(w, offered))
-        if suspects := words & self._known | {*filter(_LIKE_CODE.search, unusual), *slips}:
+        if suspects := (names - offered).union(slips):
             yield from (match for match in _WORD.finditer(prose) if match[0] in suspects)
+
+    def _may_be_name(self, word: str) -> bool:
+        is_unusual = "_" in word or not (word.islower() or word.istitle())
+        return word in self._known or (is_unusual and bool(_LIKE_CODE.search(word)))
 
     def is_absent(self, match: re.Match[str], owners: set[NodeKey], offered: set[str]) -> bool:
         """Whether a word that is not among the functions ``offered`` is meant as one of them."""

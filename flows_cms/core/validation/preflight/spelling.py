@@ -22,6 +22,8 @@ def slip_of(name: str, known: Iterable[str]) -> str | None:
     typed = _bare(name)
     for candidate in islice(known, MAX_NAMES_COMPARED):
         meant = _bare(candidate)
+        if abs(len(typed) - len(meant)) > 1:
+            continue
         start = _shared(typed, meant)
         ends = [typed[start:][::-1], meant[start:][::-1]]
         one, other = (end[_shared(*ends) :] for end in ends)

@@ -1,10 +1,12 @@
 """What the rules share while they look at one flow."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
+from copy import copy
 from functools import cached_property
 from itertools import islice
+from typing import Self
 
-from ...format.parts import BUILT_IN_ACTIONS, FlowDraft
+from ...format.parts import BUILT_IN_ACTIONS, NodeKey
 from ...format.placeholders import keys
 from ...graph.entry import filled_texts
 from ...graph.links import FlowGraph
@@ -18,17 +20,16 @@ class FlowSurvey:
     """A flow's parts, listed once for all the rules."""
 
     def __init__(
-        self, flow: FlowDraft, manifest: Manifest | None, samples: Iterable[str] = ()
+        self, graph: FlowGraph, manifest: Manifest | None, samples: Iterable[str] = ()
     ) -> None:
-        self.flow = flow
+        self.graph, self.flow = graph, graph.flow
         self.samples = list(samples)
         self.manifest = manifest or Manifest()
-        self.graph = FlowGraph(flow)
         self.start = self.graph.enter(self.graph.start)
-        self.nodes = {key: node for key, node in flow.all_nodes() if node.flow is None}
+        self.nodes = {key: node for key, node in graph.nodes.items() if node.flow is None}
         """The nodes that prompt the LLM."""
 
-        self.offers = list(flow.offers())
+        self.offers = list(self.flow.offers())
         self.actions = [
             (key, path, action)
             for key, node in self.nodes.items()
@@ -64,6 +65,17 @@ class FlowSurvey:
         used = (key for _node, _path, text in self.templates for key in keys(text))
         known = [*manifest.session_facts, *self.samples, *written, *used]
         return {key.partition(".")[0] for key in known}
+
+    def without(self, keys: Set[NodeKey]) -> Self:
+        """The same flow, but with these nodes' parts left out of the lists."""
+        rest = copy(self)
+        rest.state_names = self.state_names
+        rest.nodes = {key: node for key, node in self.nodes.items() if key not in keys}
+        rest.offers = [offer for offer in self.offers if offer.owner not in keys]
+        rest.actions = [each for each in self.actions if each[0] not in keys]
+        rest.texts = [each for each in self.texts if each[0] not in keys]
+        rest.templates = [each for each in self.templates if each[0] not in keys]
+        return rest
 
     def first_name(self, name: str) -> str:
         """The same for every name of one handler, as far as the manifest shows."""
