@@ -22,6 +22,7 @@ from ..scenarios.running import run_all
 from ..scenarios.saving import replace_scenarios
 from ..scenarios.trials import Trial
 from ..values.importing import import_values
+from ..values.plans import lock_values
 from .comparing import Comparer, Comparison, Filing
 from .releasing import Refusals, ReleaseChooser, as_remarks, publish_flows
 from .stored import Stored
@@ -105,6 +106,8 @@ class _Push:
 
     def __init__(self, actor: Actor, filing: Filing, options: PushOptions) -> None:
         self.actor, self.filing, self.options = actor, filing, options
+        if filing.bot and VALUES in filing.files:
+            lock_values(filing.bot)
         self.stored = Stored(actor.flows() & _flows_of(filing), filing.bot)
         self.flows = dict(self.stored.flows)
         comparer = Comparer(actor, filing, self.stored)

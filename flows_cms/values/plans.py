@@ -98,12 +98,16 @@ def known_bots() -> set[str]:
 @contextmanager
 def locked_values(bot: str) -> Iterator[None]:
     """A transaction during which other writers of the bot's flows and values wait."""
+    with locked(bot=bot):
+        lock_values(bot)
+        yield
+
+
+def lock_values(bot: str) -> None:
+    """Needed as a bot may have no flow. Of two who make its row at once, the second waits."""
     if not _can_name_a_bot(bot):
         raise NotFound
-    with locked(bot=bot):
-        # A bot may have no flow to lock. Of two who make its row at once, the second waits.
-        BotValues.objects.select_for_update().get_or_create(bot=bot)
-        yield
+    BotValues.objects.select_for_update().get_or_create(bot=bot)
 
 
 def allowed(actor: Actor, plan: ValuesPlan) -> ValuesPlan:

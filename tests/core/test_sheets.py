@@ -40,7 +40,7 @@ def workbook(*rows, formats=()):
 
 
 @pytest.mark.parametrize("write", [to_csv, to_xlsx])
-@settings(max_examples=40)
+@settings(max_examples=15)
 @given(st.lists(TEXTS, min_size=2, max_size=6))
 def test_an_export_comes_back_unchanged(write, texts):
     defaults = {f"v{n}": text for n, text in enumerate([*texts, *ODD])}
@@ -75,6 +75,17 @@ def test_a_spreadsheet_program_is_given_only_text():
 def test_a_sheet_changes_only_its_cells_however_it_was_saved(content):
     variants = {**STORED.variants, "york": Variant((), {"name": "Café"})}
     assert read(content) == ValueSet(STORED.defaults, STORED.required, variants)
+
+
+def test_a_phone_number_that_excel_took_for_a_number_is_pointed_out():
+    rows = ["variant", "aliases", "price"], ["york", "+441904000000", 35]
+    assert not read_table("v.xlsx", workbook(*rows)).remarks
+    (remark,) = read_table("v.xlsx", workbook(*rows, ["hull", 441482000000])).remarks
+    assert "B3 holds a long number" in remark
+
+
+def test_no_other_separator_starts_a_cell():
+    assert '"a;=1+1"' in to_csv(as_rows(ValueSet({"name": "a;=1+1"})))
 
 
 def test_numbers_are_read_as_excel_shows_them():

@@ -53,6 +53,12 @@ def test_a_variant_with_an_error_stops_the_publish(booking):
         publish(booking)
 
 
+def test_an_error_that_only_the_defaults_have_says_so(booking):
+    put(with_cells(CLINICS, {Cell("default", "clinic"): "{{ nobody }}"}))
+    with pytest.raises(ProblemsError, match=r"With the default values: .*nobody"):
+        publish(booking)
+
+
 def test_going_back_to_before_a_variant_warns_of_its_calls(booking):
     publish(booking)
     put(with_cells(CLINICS, {Cell("aliases", "", "hull"): ""}))

@@ -16,7 +16,7 @@ HITS_PER_TEXT = 3
 
 
 def found_in_values(actor: Actor, flows: QuerySet[Flow], search: Search) -> list[dict[str, Any]]:
-    """For ``values/found.html``: the hits in the values of these flows' bots."""
+    """For ``find/values.html``: the hits in the values of these flows' bots."""
     found = []
     for bot in BotValues.objects.filter(bot__in=flows.values("bot")).values_list("bot", flat=True):
         if texts := list(texts_with(values_of(bot), search)):

@@ -67,6 +67,6 @@ class ValuesPage(Page):
     def listed(
         self, changes: Sequence[CellChange], authors: Mapping[Cell, list[str]] = {}
     ) -> dict[str, Any]:
-        """What ``values/changes.html`` needs, for one page of changes."""
+        """What ``parts/cell_changes.html`` needs, for one page of changes."""
         page = self.paginate(changes, 100)
         return {"page": page, "cells": [(each, authors.get(each.cell, [])[-1:]) for each in page]}

@@ -49,9 +49,11 @@ def to_csv(rows: Rows) -> str:
     # Without the byte order mark, Excel does not read the file as UTF-8.
     out = io.StringIO()
     out.write("\ufeff")
-    csv.writer(out).writerows(
-        [text if text is None else guarded(text, typed=False) for text in row] for row in rows
-    )
+    plain, quoting = csv.writer(out), csv.writer(out, quoting=csv.QUOTE_ALL)
+    for row in rows:
+        cells = ["" if text is None else guarded(text, typed=False) for text in row]
+        # Some programs also split at these, where a formula could then start a cell.
+        (quoting if re.search("[;\t|]", "".join(cells)) else plain).writerow(cells)
     return out.getvalue()
 
 
@@ -159,6 +161,12 @@ def _from_xlsx(file: str, content: bytes) -> Table | None:
         return None
     remarks = [_("Only the sheet '%s' was read.") % names[0]] if len(names) > 1 else []
     start = next(at for at, row in enumerate(grid) if _is_header(cell.value for cell in row))
+    if long := next((c for row in results[start:] for c in row if _is_long_number(c)), None):
+        message = _(
+            "The cell %s holds a long number, from which Excel drops a leading + or 0. If it is a "
+            "phone number, format its column as Text and type those again."
+        )
+        remarks.append(message % long.coordinate)
     rows = (
         [_text(file, *pair) for pair in zip(row, shown, strict=True)] if at >= start else []
         for at, (row, shown) in enumerate(zip(grid, results, strict=True))
@@ -185,6 +193,10 @@ def _first_table(content: bytes, *, data_only: bool) -> tuple[list[str], list[tu
             elif any(cell.value is not None for cell in row):
                 raise OverflowError
         return [sheet.title for sheet in sheets], grid
+
+
+def _is_long_number(cell: Any) -> bool:
+    return isinstance(cell.value, int | float) and abs(cell.value) >= 1e8
 
 
 def _text(file: str, cell: Any, shown: Any) -> str:

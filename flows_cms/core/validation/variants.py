@@ -69,8 +69,9 @@ def check_edition(
         for problem in (*findings.problems, *findings.unchecked):
             found[problem] += variants
     unchecked = [problem for problem in found if problem.severity == "unchecked"]
+    count = sum(map(len, groups.checked))
     problems += (
-        each if None in variants else replace(each, message=about_variants(variants, each.message))
+        each if len(variants) == count else _naming(variants, each)
         for each, variants in found.items()
         if each.severity != "unchecked"
     )
@@ -78,6 +79,16 @@ def check_edition(
         message = _("warnings on the wording of %d variants (their errors were checked)")
         unchecked.append(FlowProblem("wording", message % groups.unread, severity="unchecked"))
     return Findings(problems=problems, unchecked=unchecked)
+
+
+def _naming(variants: list[str | None], problem: FlowProblem) -> FlowProblem:
+    """A problem that only some variants have, with whose it is in front."""
+    if None not in variants:
+        return replace(problem, message=about_variants(variants, problem.message))
+    if problem.severity != "error":
+        # A warning that was accepted must not come back because a variant was added.
+        return problem
+    return replace(problem, message=_("With the default values: %s") % problem.message)
 
 
 def _lacking(edition: Edition) -> Problems:
