@@ -119,6 +119,10 @@ class FlowAdmin(BaseAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Flow]:
         return actor_of(request).flows()
 
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        bots = self.get_queryset(request).order_by().values("bot").distinct()
+        return list(self.list_filter) if bots.count() > 1 else [StatusFilter]
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return Right.STRUCTURE in actor_of(request).anywhere
 
@@ -144,7 +148,7 @@ class FlowAdmin(BaseAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
         found = status.statuses(changelist.result_list)
-        flags = trouble_flags(changelist.result_list)
+        flags = trouble_flags(list(changelist.result_list))
         for flow in changelist.result_list:
             flow.status, flow.trouble_flags = found.get(flow.pk), flags.get(flow.pk)
         return changelist

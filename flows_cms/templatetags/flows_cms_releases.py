@@ -5,13 +5,18 @@ from typing import Any
 from django import template
 from django.db.models import Exists, OuterRef, Q
 
+from ..access import Right
 from ..admin.base import actor_of
+from ..admin.calls.glances import TroubleFlag, trouble_flags
 from ..models import Flow, ReleaseRequest
+from ..models.releases import CONTENT
+from ..publishing.planning import moves_with_this_bot
 from ..publishing.requests import waiting_for
 
 register = template.Library()
 
 REQUESTS_SHOWN = 20
+TROUBLED_SHOWN = 10
 
 
 @register.simple_tag(takes_context=True)
@@ -32,3 +37,26 @@ def release_news(flow: Flow) -> dict[str, Any]:
         "halts": [move for move in last_moves if move and move.halted],
         "requests": requests.with_versions()[:REQUESTS_SHOWN],
     }
+
+
+@register.simple_tag(takes_context=True)
+def troubled_flows(context: template.Context) -> list[tuple[Flow, list[TroubleFlag]]]:
+    """The flows with the most calls in trouble on their live versions."""
+    flows = actor_of(context["request"]).flows()
+    flags = trouble_flags(flows)
+    worst = sorted(flags, key=lambda pk: -sum(flag.tally.troubled for flag in flags[pk]))
+    found = flows.in_bulk(worst[:TROUBLED_SHOWN])
+    return [(found[pk], flags[pk]) for pk in worst if pk in found]
+
+
+@register.simple_tag(takes_context=True)
+def last_release(context: template.Context, flow: Flow, label: str) -> dict[str, Any] | None:
+    """The move that made a label's version live, and whether the user can take it back."""
+    moves = moves_with_this_bot(flow, label).filter(candidate=None)
+    ends = ("version", "previous")
+    move = moves.select_related(*ends).defer(*(f"{e}__{c}" for e in ends for c in CONTENT)).first()
+    if move is None or move.version is None:
+        return None
+    may_move = Right.to_move(label) in actor_of(context["request"]).on(flow.bot)
+    earlier = moves.filter(version=move.previous, version__number__lt=move.version.number)
+    return {"move": move, "may_roll_back": may_move and earlier.exists()}

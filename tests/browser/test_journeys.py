@@ -146,6 +146,7 @@ def test_going_back_after_a_save_shows_the_saved_rows(page, flow):
 
 def test_a_label_that_was_typed_but_not_chosen_holds_the_publish_back(page, flow):
     page.goto(url("flow_publish", flow.pk))
+    page.get_by_text("To another label").click()
     page.get_by_label("Another label").fill("beta")
     expect(page.get_by_role("button", name="Publish to production")).to_be_disabled()
     press(page, "Switch")

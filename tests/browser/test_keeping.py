@@ -162,6 +162,7 @@ def test_kept_text_can_be_discarded_or_copied_from_a_deleted_node(page, flow, fa
 def test_a_publish_note_follows_to_another_label_and_goes_once_published(page, flow):
     page.goto(url("flow_publish", flow.pk))
     page.locator("[name=note]").fill(WORK)
+    page.get_by_text("To another label").click()
     page.get_by_role("link", name="staging").click()
     expect(restored(page)).to_be_visible()
     press(page, "Publish to staging")

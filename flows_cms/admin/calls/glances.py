@@ -34,7 +34,7 @@ def trouble_flags(flows: Iterable[Flow]) -> dict[int, list[TroubleFlag]]:
     rows = CallDay.objects.filter(
         live,
         flow__labels__name=F("label"),
-        flow__in=[flow.pk for flow in flows],
+        flow__in=flows,
         variant="",
         day__gte=day_of(timezone.now()) - timedelta(days=1),
     )

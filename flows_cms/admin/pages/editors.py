@@ -18,7 +18,7 @@ from ...drafts.review import key_of
 from ...drafts.status import status
 from ...models import Flow, Node, Subflow
 from ..base import as_id
-from ..calls.glances import node_calls
+from ..calls.glances import node_calls, trouble_flags
 from ..forms.flow import FlowForm
 from ..forms.node import NodeForm, SubflowForm
 from ..forms.page import PageForm
@@ -74,6 +74,7 @@ class FlowEditor(EditorPage):
             "title": flow.slug,
             "flow": flow,
             "status": state,
+            "flags": trouble_flags([flow]).get(flow.pk),
             **shown_verdict(review.verdict, places),
             "drawing": draw_draft(outline),
             "query": query,

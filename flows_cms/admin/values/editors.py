@@ -91,7 +91,7 @@ class CellsPage(ValuesPage):
         confirmed = {each.cell: each.confirmed for each in posted if each.confirmed}
         plan = save_cells(self.actor, self.bot, changes, confirmed=confirmed)
         if plan.changes or plan.confirmed:
-            messages.success(self.request, _("Saved. Calls get it once it is published."))
+            messages.success(self.request, _("Saved. Callers get it once it is published."))
         else:
             messages.info(self.request, _("There was nothing new to save."))
         for warning in self.warnings(plan):

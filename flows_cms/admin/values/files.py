@@ -83,7 +83,7 @@ class ImportValuesPage(ValuesPage, ConfirmPage[ValuesPlan]):
     def confirm(self, previewed: str) -> HttpResponse:
         plan = importing.import_values(self.actor, self.bot, self.incoming, previewed=previewed)
         if plan.changes:
-            messages.success(self.request, _("Imported. Calls get it once you publish."))
+            messages.success(self.request, _("Imported. Callers get it once you publish."))
         else:
             messages.info(self.request, _("Nothing was imported, as the values are already so."))
         return self.back()

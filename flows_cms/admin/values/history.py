@@ -71,7 +71,7 @@ class TakeBackPage(ValuesPage, ConfirmPage[ValuesPlan]):
     def confirm(self, previewed: str) -> HttpResponse:
         edit_id = as_id(self.parameter("edit"))
         if restoring.take_back(self.actor, self.bot, edit_id, previewed=previewed):
-            messages.success(self.request, _("Taken back. Calls get it once you publish."))
+            messages.success(self.request, _("Taken back. Callers get it once you publish."))
         else:
             messages.info(self.request, _("Nothing was changed, as the values are already so."))
         return self.back()
