@@ -85,15 +85,27 @@ def release_group(
 
 
 def previous_versions(actor: Actor, flow_ids: Collection[int], label: str) -> Targets:
-    """For each flow, what the label pointed at before its last move."""
+    """For each flow, what the label pointed at before its last move.
+
+    Raises ``FlowError`` if that move went back, or a repeated rollback would undo the first.
+    """
     targets: dict[int, str | int | None] = {}
     for flow in (actor.flow_to_move(flow_id, label) for flow_id in flow_ids):
         moves = flow.moves.filter(label=label, candidate=None)
-        targets[flow.pk] = moves.values_list("previous__number", flat=True).first()
+        before, now = moves.values_list("previous__number", "version__number").first() or (0, 0)
+        about = {"flow": flow, "label": label, "number": before}
         if rollout_on(flow.pk, label):
             # The last thing that callers were given is the candidate.
             targets[flow.pk] = label
-        elif targets[flow.pk] is None:
+        elif not before:
             message = _("The flow '%(flow)s' has no earlier version on '%(label)s' to go back to.")
-            raise FlowError(message % {"flow": flow, "label": label})
+            raise FlowError(message % about)
+        elif now and now < before:
+            message = _(
+                "The flow '%(flow)s' has already gone back from version %(number)d on "
+                "'%(label)s'. To move it again, choose a version."
+            )
+            raise FlowError(message % about)
+        else:
+            targets[flow.pk] = before
     return targets

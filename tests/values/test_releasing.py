@@ -81,6 +81,16 @@ def test_flows_go_together_or_not_at_all(booking, billing):
     assert live() == {"billing": 2, "booking": 1}
 
 
+def test_a_repeated_rollback_does_not_bring_the_bad_version_back(billing):
+    publish(billing)
+    store(saying("Bad."), "billing")
+    publish(billing)
+    call_command("flows_publish", "billing", "--rollback")
+    with pytest.raises(CommandError, match="already gone back from version 2"):
+        call_command("flows_publish", "billing", "--rollback")
+    assert live() == {"billing": 1}
+
+
 @pytest.mark.parametrize("how", [[], ["--values-only"]])
 def test_each_flow_meets_the_gates(booking, billing, monkeypatch, how):
     publish(booking), publish(billing)
