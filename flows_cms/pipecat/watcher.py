@@ -8,6 +8,7 @@ from typing import Any
 import pipecat
 from pipecat.flows import NO_RESPONSE, Flow, FlowError, FlowManager
 from pipecat.frames.frames import CancelFrame, ErrorFrame, Frame
+from pipecat.pipeline.llm_switcher import LLMSwitcher
 from pipecat.services.llm_service import LLMService
 from pipecat.utils.errors import ErrorCategory
 
@@ -138,9 +139,12 @@ class Watcher:
         if self._guard:
             self._guard.cancel()
         self._destination = destination
-        self._guard = self._line.start(self._see_through(destination)) if destination else None
+        self._guard = None
+        if destination:
+            origin = self._manager.current_node
+            self._guard = self._line.start(self._see_through(origin, destination))
 
-    async def _see_through(self, destination: Any) -> None:
+    async def _see_through(self, origin: str | None, destination: Any) -> None:
         """Start a node that Pipecat should have started by now.
 
         Pipecat only logs why a node fails, so trying again is the way to learn it. No action has
@@ -148,13 +152,18 @@ class Watcher:
         """
         await self._line.fall_silent(self._line.awaits_function)
         self._destination = self._guard = None
+        if self._manager.current_node not in (origin, self._log.node):
+            return  # The bot's code has taken the call to a node of its own.
         if await self._start(self._manager.set_node_from_config, destination):
             self._log.trouble(Cause.STALLED, destination["name"])
 
     def _on_error(self, worker: object, frame: ErrorFrame) -> None:
         llm = frame.processor
         # An error of the application comes from a tool, and the LLM gets a turn to answer it.
-        if isinstance(llm, LLMService) and frame.category != ErrorCategory.APPLICATION:
+        if frame.category == ErrorCategory.APPLICATION:
+            return
+        # A switcher reports as its own the failure of a service that it cannot replace.
+        if isinstance(llm, LLMService | LLMSwitcher):
             trouble = self._log.trouble(Cause.LLM_FAILED, self._log.node)
             self._rescue.start(trouble, hopeless=not llm.is_usable)
 

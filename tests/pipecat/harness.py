@@ -31,6 +31,7 @@ from pipecat.frames.frames import (
     LLMMessagesAppendFrame,
     TTSAudioRawFrame,
 )
+from pipecat.pipeline.llm_switcher import LLMSwitcher
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
@@ -238,13 +239,15 @@ async def place_call(
     call=None,
     prepare=None,
     until=None,
+    switched=False,
     **options,
 ):
     """``run_call`` for a test that already has an event loop.
 
     ``actions`` maps the custom types that the bot registers to their handlers. ``interrupt`` is a
     line that the caller talks over. Give a ``call`` of your own if handlers need to look at it as
-    it goes. Other options go to the ``FlowManager``, and ``global_functions`` add to the flow's.
+    it goes. ``switched`` puts the LLM in an ``LLMSwitcher``. Other options go to the
+    ``FlowManager``, and ``global_functions`` add to the flow's.
 
     ``prepare`` is called with the ``Flow`` and the manager before the call starts. With ``until``,
     the caller says nothing, and stays on the line until ``until(call)`` is true.
@@ -252,6 +255,7 @@ async def place_call(
     flow, turns, call = bind(flow, handlers), deque(script), call or Call()
     async with scripted_llm(turns, call.requests) as url, asyncio.timeout(_GIVE_UP_SECONDS):
         llm = OpenAILLMService(api_key="unused", base_url=url)
+        llm = LLMSwitcher([llm]) if switched else llm
         # The default strategies would load a model that listens for the end of a turn.
         params = LLMUserAggregatorParams(user_turn_strategies=ExternalUserTurnStrategies())
         pair = LLMContextAggregatorPair(LLMContext(), user_params=params)

@@ -198,6 +198,12 @@ async def end_of_turn(action, flow_manager):
     await flow_manager.worker.queue_frames([UserStoppedSpeakingFrame(), LLMRunFrame()])
 
 
+async def escalate(flow_manager):
+    """A function of the bot's own, which leads to a node that is not the flow's."""
+    later = [{"type": "function", "handler": slow}, say("Later.")]
+    return None, node(name="in_code", post_actions=later)
+
+
 LACKS_KEY = flow(node("Read {{ order.size }}."))
 NO_KEY = ("missing_key", "second", "order.size")
 PRE_FAILED = ("action_failed", "second", "pre_actions.0")
@@ -297,6 +303,9 @@ FAILING = {
         [("unanswered", "first", "empty")] * IGNORES_EMPTY_RESULTS,
     ),
     "the provider refuses the request": given_up(flow(), [400], [LLM_FAILED]),
+    "a switcher has no provider left": given_up(
+        flow(), [400], [LLM_FAILED], options={"switched": True}
+    ),
     "the provider fails once": rescued(flow(), 500, LLM_FAILED),
     "the provider goes on failing": given_up(flow(), [500] * 2, [LLM_FAILED] * 2, told=True),
     "on_trouble transfers": Case(
@@ -362,6 +371,13 @@ HEALTHY = {
         ["Here.", "1"],
         ending="bot",
         options={"actions": {"a": end_of_turn}},
+    ),
+    "the bot's code leads elsewhere": Case(
+        flow(),
+        [[GO, use("escalate")], "In code.", "Dragged back."],
+        ["In code.", "Later."],
+        [],
+        options={"global_functions": [escalate]},
     ),
     "a default": Case(
         flow(), [use("tool", how="otherwise"), "Here."], ["Here."], [], route="first other"
