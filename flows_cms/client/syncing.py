@@ -78,6 +78,7 @@ class FolderSync:
     def pull(self) -> int:
         update = FolderUpdate(self.folder, self.paths)
         if not self._read():
+            self.say("Nothing was pulled.")
             return 1
         answer = self._ask("pull", self._request())
         if answer.error:

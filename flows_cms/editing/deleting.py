@@ -16,7 +16,7 @@ from ..core.graph.links import FlowGraph
 from ..core.problems import FlowError, Path
 from ..drafts.checking import graph_of
 from ..drafts.review import key_of
-from ..models import Flow, Label, Node, Subflow
+from ..models import FileBase, Flow, Label, Node, Subflow
 from ..operations import confirm, locked, seal
 from .plans import Plan, carry_out
 
@@ -130,4 +130,5 @@ def delete_flows(actor: Actor, ids: Collection[int], *, previewed: str | None) -
         _refuse(deletion.obstacles)
         confirm(deletion, previewed)
         Flow.objects.filter(pk__in=[flow.pk for flow in deletion.flows]).delete()
+        FileBase.objects.prune()
     return deletion.flows

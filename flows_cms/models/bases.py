@@ -1,13 +1,19 @@
 """What ``flows.lock`` points at: the content that a file and the CMS last had in common."""
 
 import secrets
+from datetime import timedelta
 from typing import ClassVar
 
 from django.db import models
+from django.db.models import Exists, OuterRef, Q, Value
+from django.db.models.functions import StrIndex, Substr
 from django.utils import timezone
 
 from ..conf import BOT_NAME_LENGTH
+from .flow import Flow
 from .primary import PrimaryModel, PrimaryQuerySet
+
+KEPT_ONCE_SUPERSEDED = timedelta(days=90)
 
 
 def new_token() -> str:
@@ -18,6 +24,21 @@ def new_token() -> str:
 class FileBaseQuerySet(PrimaryQuerySet["FileBase"]):
     def get_by_natural_key(self, token: str) -> "FileBase":
         return self.get(token=token)
+
+    def prune(self) -> None:
+        """Drop the text of those whose flow is gone, or whose file has long had a newer base.
+
+        The row stays, since its digest still tells whether a file has changed.
+        """
+        flow = Flow.objects.filter(bot=OuterRef("bot"), slug=OuterRef("slug"))
+        newer = FileBase.objects.filter(
+            bot=OuterRef("bot"),
+            name=OuterRef("name"),
+            pk__gt=OuterRef("pk"),
+            created_at__lt=timezone.now() - KEPT_ONCE_SUPERSEDED,
+        )
+        held = self.exclude(text="").alias(slug=Substr("name", StrIndex("name", Value("/")) + 1))
+        held.filter((Q(name__contains="/") & ~Exists(flow)) | Exists(newer)).update(text="")
 
 
 class FileBase(PrimaryModel):
@@ -33,6 +54,7 @@ class FileBase(PrimaryModel):
     folder = models.TextField(blank=True, help_text="Where the commit holds it.")
     digest = models.CharField(max_length=64)
     text = models.TextField()
+    """Empty once it is pruned."""
 
     objects: ClassVar = FileBaseQuerySet.as_manager()
 

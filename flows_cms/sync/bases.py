@@ -67,7 +67,8 @@ class Bases:
     @cached_property
     def _latest(self) -> dict[str, FileBase]:
         ids = self._rows.order_by().values("name").annotate(last=Max("pk")).values("last")
-        return {row.name: row for row in self._rows.filter(pk__in=ids).defer("text")}
+        whole = self._rows.filter(pk__in=ids).exclude(text="")
+        return {row.name: row for row in whole.defer("text")}
 
     def pulled(self, subject: Subject, content: Content[Any]) -> FileBase:
         """Pulls of one state share a base, so that two branches write the same line."""
@@ -106,3 +107,5 @@ class Bases:
     def save(self) -> None:
         FileBase.objects.bulk_create(self._new, 100)
         self._rows.filter(pk__in=self._confirmed).update(caught_up_at=timezone.now())
+        if self._new:
+            self._rows.prune()

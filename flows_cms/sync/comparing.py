@@ -49,7 +49,7 @@ class Filing:
 
 @dataclass(kw_only=True)
 class Comparison:
-    """Ours is the file and theirs the CMS. Each content is None where there is none."""
+    """Ours is the file, theirs the CMS, and ``was`` the base. Each is None where there is none."""
 
     subject: Subject
     has_notes: bool
@@ -106,8 +106,8 @@ class Comparer:
         base = None
         if self.filing.has_lock:
             base = self.bases.of_file(subject, filed.base, filed.content)
-        was = CONTENTS[subject.kind](text=base.text) if base else None
         theirs = self.stored.contents.get(subject)
+        was = _content_of(base, subject, filed.content, theirs) if base else None
         if not (filed.has_notes or self.filing.overwrites):
             was, theirs = (side and side.without_notes() for side in (was, theirs))
         return Comparison(
@@ -126,7 +126,7 @@ class Comparer:
             each.merged = theirs
         elif self.filing.overwrites:
             each.merged = ours.replacing(theirs) if theirs else ours
-        elif ours.matches(theirs) or (was is None and theirs is None):
+        elif ours.matches(theirs) or (each.base is None and theirs is None):
             each.merged = ours
         elif ours.matches(was):
             each.merged = theirs
@@ -135,11 +135,11 @@ class Comparer:
             self._clash(each, [Delta(None, _GONE, None, ours.text)])
         elif theirs.matches(was):
             each.merged = ours
-        elif was := was or _assumed_base(each.subject, ours, theirs):
+        elif was := was if each.base else _assumed_base(each.subject, ours, theirs):
             self._join(each, was, ours, theirs)
         else:
-            deltas = theirs.deltas(ours, {})
-            self._clash(each, [d._replace(place=f"{d.place} ({_NO_BASE})") for d in deltas])
+            deltas, why = theirs.deltas(ours, {}), _PRUNED if each.base else _NO_BASE
+            self._clash(each, [d._replace(place=f"{d.place} ({why})") for d in deltas])
 
     def _join(
         self, each: Comparison, was: AnyContent, ours: AnyContent, theirs: AnyContent
@@ -201,7 +201,7 @@ class Comparer:
 
     def _since(self, each: Comparison) -> datetime | None:
         if self.filing.overwrites:
-            return self.stored.last_written(each.subject, self.actor.name)
+            return self.stored.last_replaced(each.subject, self.actor.name)
         return each.base.caught_up_at if each.base else None
 
 
@@ -213,6 +213,14 @@ _UNKNOWN = (
 _GONE = "the file has changed, but the flow was deleted or given another slug in the CMS"
 _UNSEEN = "it has changes in the CMS that were never pulled, which deleting it would lose"
 _NO_BASE = "flows.lock has no base for this file"
+_PRUNED = "the CMS no longer keeps this file's base"
+
+
+def _content_of(base: FileBase, subject: Subject, *sides: AnyContent | None) -> AnyContent | None:
+    """A pruned base is known only if one of the sides is still the same."""
+    if base.text:
+        return CONTENTS[subject.kind](text=base.text)
+    return next((side for side in sides if side and side.digest == base.digest), None)
 
 
 def _alike(one: AnyContent | None, other: AnyContent | None) -> bool:

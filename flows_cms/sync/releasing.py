@@ -16,7 +16,7 @@ from ..core.problems import FlowProblem, ProblemsError
 from ..core.sync.exchange import FileReport, PushOptions, Remark
 from ..core.sync.subjects import VALUES, Subject
 from ..drafts.history import changes_of
-from ..models import PRODUCTION, Flow, Label, ValueEdit, Version
+from ..models import PRODUCTION, Flow, Label, LabelMove, ValueEdit, Version
 from ..publishing.gates import Held
 from ..publishing.groups import GroupRefused, release_group
 from .comparing import AnyContent, Comparison
@@ -53,7 +53,23 @@ def publish_flows(
         report = reports[published.version.flow_id]
         report.release = f"version {published.version.number} is live on {label}"
         report.remarks = as_remarks(published.warnings, published.unchecked)
+        if published.moved and not report.outgoing:
+            report.remarks += _undone(published.version, label)
     return {}
+
+
+def _undone(version: Version, label: str) -> list[Remark]:
+    """A word on undoing a rollback, which no difference between file and draft would show."""
+    earlier = LabelMove.objects.filter(flow=version.flow_id, label=label, candidate=None)[1:2]
+    return [
+        Remark(
+            severity="warning",
+            code="undoes_rollback",
+            message=f"This puts back what {move.author or 'someone'} took off {label}.",
+        )
+        for move in earlier
+        if move.previous and move.previous.digest == version.digest
+    ]
 
 
 def _awaits_a_run(refusal: ProblemsError | Held) -> bool:

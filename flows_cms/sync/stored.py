@@ -13,7 +13,7 @@ from ..core.sync.contents import Content, FlowContent, ScenariosContent, ValuesC
 from ..core.sync.subjects import VALUES, Subject
 from ..drafts.history import authors, renames_between
 from ..drafts.values import value_authors
-from ..models import BotValues, Flow, StoredScenario, ValueEdit, values_of
+from ..models import BotValues, FileBase, Flow, StoredScenario, ValueEdit, values_of
 from ..models.loading import load_each
 from ..models.serializer import Draft
 
@@ -52,9 +52,15 @@ class Stored:
         rows = (row for row in self._scenarios[flow.pk] if not since or row.edited_at > since)
         return {row.name: [row.edited_by] for row in rows if row.edited_by}
 
-    def last_written(self, subject: Subject, author: str) -> datetime | None:
+    def last_replaced(self, subject: Subject, author: str) -> datetime | None:
+        """Until when the author's last write has replaced the edits of others."""
         if subject.kind == "scenarios":
             return None
         edits = self.flows[subject.slug].kept_drafts if subject.slug else ValueEdit.objects
         own = edits.filter(author=author, **({} if subject.slug else {"bot": self.bot}))
-        return own.values_list("created_at", flat=True).first()
+        if (written := own.values_list("created_at", flat=True).first()) is None:
+            return None
+        # If it was a merge, it kept those that its file lacked.
+        bot = self.flows[subject.slug].bot if subject.slug else self.bot
+        bases = FileBase.objects.filter(bot=bot, name=str(subject), created_at__gte=written)
+        return min([written, *bases.values_list("caught_up_at", flat=True)[:1]])

@@ -55,6 +55,23 @@ def test_with_no_lock_it_says_what_and_whose_it_replaces(clone, run):
     assert sorted(clone.files()) == ["steps.yaml"]
 
 
+def test_ignoring_the_lock_names_whose_edits_an_earlier_merge_kept(clone, run):
+    edit(steps("From Ada."))
+    clone.write(steps(last="From git."))
+    run("--replace")
+    assert "(replaces edits by ada)" in run("--replace", "--ignore-lock").out
+
+
+def test_with_no_lock_it_says_whose_rollback_it_undoes(clone, run):
+    (clone / "flows.lock").unlink()
+    for words in ("Good.", "Bad."):
+        clone.write(steps(words))
+        assert run("--replace", "--publish").err == ""
+    publish(Flow.objects.get(), at=1, author="ada")
+    assert "puts back what ada took off production" in run("--replace", "--publish").err
+    assert run("--replace", "--publish").err == ""
+
+
 def test_a_lock_does_not_take_back_a_flow_that_moved_to_another_bot(clone, run):
     Flow.objects.update(bot="rival")
     clone.write(clone.files()["flows.lock"].decode().partition("[bases]")[0], "flows.lock")

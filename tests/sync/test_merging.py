@@ -1,8 +1,13 @@
 """Edits on both sides, through the command and a live server."""
 
 import json
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
 
 from flows_cms import editing
+from flows_cms.access import Actor
 from flows_cms.core.format.parts import NodeKey, Notes
 from flows_cms.core.writing import to_yaml
 from flows_cms.models import FileBase, Flow, KeptDraft, Message, Node
@@ -96,6 +101,28 @@ def test_a_node_renamed_in_the_file_keeps_its_row_and_the_admins_edit(clone):
         steps("From Ada.", start="welcome"),
         row,
     )
+
+
+def with_role(document, name="greet"):
+    document["nodes"][name]["role_message"] = "Be kind."
+    return document
+
+
+@pytest.mark.parametrize("commands", [("push", "pull"), ("pull", "push")])
+def test_a_node_renamed_and_reworded_in_the_file_keeps_the_admins_edit(clone, commands):
+    edit(with_role(steps()))
+    clone.write(steps("From git.", start="welcome"))
+    for command in (*commands, "diff"):
+        clone.ok(command)
+    assert draft() == with_role(steps("From git.", start="welcome"), "welcome")
+
+
+def test_another_node_in_the_same_place_does_not_get_the_admins_edit(clone):
+    edit(with_role(steps()))
+    other = steps("Take a card number.", start="pay")
+    other["nodes"]["pay"]["functions"][0]["name"] = "paid"
+    clone.write(other)
+    assert (clone.run("push").status, draft()) == (1, with_role(steps()))
 
 
 def test_a_push_whose_answer_was_lost_is_not_made_twice(clone):
@@ -214,3 +241,37 @@ def test_a_flow_deleted_in_the_admin_does_not_come_back_unasked(clone):
     assert "kept as steps.yaml.orig" in clone.ok("pull")
     assert sorted(clone.files()) == ["flows.lock", "steps.yaml.orig"]
     clone.ok("diff")
+
+
+def test_deleting_a_flow_leaves_no_copy_of_it_and_does_not_confuse_the_folder(clone):
+    edit(steps("Stays."), "other")
+    clone.ok("pull")
+    editing.delete_flows(Actor.trusted("ada"), [Flow.objects.get(slug="steps").pk], previewed=None)
+    assert [base.name for base in FileBase.objects.exclude(text="")] == ["flow/other"]
+    clone.write(steps("From git."))
+    assert "was deleted" in clone.run("push").text
+    clone.write(steps())
+    clone.ok("push")
+    assert Flow.objects.get().slug == "other"
+    edit(steps())
+    clone.ok("pull")
+    edit(steps("From Ada."))
+    clone.write(steps(last="From git."))
+    clone.ok("push")
+    assert draft() == steps("From Ada.", "From git.")
+
+
+def test_a_base_that_was_superseded_long_ago_is_pruned_and_reverts_nothing(clone):
+    old = clone.files()["flows.lock"].decode()
+    for words in ("Second.", "Third."):
+        FileBase.objects.update(created_at=F("created_at") - timedelta(days=91))
+        edit(steps(words))
+        clone.ok("pull")
+    assert [bool(base.text) for base in FileBase.objects.all()] == [False, True, True]
+    clone.write(old, "flows.lock")
+    clone.write(steps(last="From git."))
+    status, text = clone.run("push")
+    assert (status, "no longer keeps" in text) == (1, True)
+    clone.write(steps())
+    clone.ok("push")
+    assert draft() == steps("Third.")

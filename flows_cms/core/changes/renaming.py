@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic_core import to_json
 
 from ..format.parts import RETURN, NodeKey
+from ..graph.links import FlowGraph
 from .snapshot import Content, Snapshot, noted
 
 Name = TypeVar("Name")
@@ -84,6 +85,46 @@ def with_evident_renames(old: Snapshot, new: Snapshot, known: Renames) -> dict[N
         if len(keys) == len(come.get(content, ())) == 1
     }
     return possible(old, evident | known)
+
+
+def with_edited_renames(old: Snapshot, new: Snapshot, known: Renames) -> dict[NodeKey, NodeKey]:
+    """The evident renames, and those of nodes that were edited too.
+
+    Such a node has taken over exactly the links that led to one that is gone, and has kept at least
+    one telling field. With less in common it may be another step, which must not get its edits.
+    """
+    found = with_evident_renames(old, new, known)
+    now, first_names = renamed(old, found), inverse(found)
+    gone, come = now.nodes.keys() - new.nodes.keys(), new.nodes.keys() - now.nodes.keys()
+    if not (gone and come):
+        return found
+    successors = {ways: key for key, ways in _ways_in(new, come).items()}
+    for key, ways in _ways_in(now, gone).items():
+        if (successor := successors.get(ways)) and successor.subflow == key.subflow:
+            before, after = now.nodes[key], new.nodes[successor]
+            if any(before.get(name) and before[name] == after.get(name) for name in _TELLING):
+                found[first_names.get(key, key)] = successor
+    return possible(old, found)
+
+
+_TELLING = ("task_messages", "functions", "pre_actions", "post_actions", "flow")
+"""The fields that set a node apart. A role or a context strategy is often the same in many."""
+
+
+def _ways_in(snapshot: Snapshot, keys: Iterable[NodeKey]) -> dict[NodeKey, frozenset[object]]:
+    """What leads to each of the nodes from elsewhere, for those that anything does."""
+    graph, found = FlowGraph(snapshot.flow), {}
+    for key in keys:
+        ways: set[object] = {
+            (link.source, link.function and link.function.name, link.case)
+            for link in graph.incoming.get(key, ())
+            if link.source != key
+        }
+        if key == graph.start_of(key.subflow):
+            ways.add(key.subflow)
+        if ways:
+            found[key] = frozenset(ways)
+    return found
 
 
 def _by_content(snapshot: Snapshot, keys: Iterable[NodeKey]) -> dict[bytes, list[NodeKey]]:

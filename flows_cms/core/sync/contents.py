@@ -10,7 +10,7 @@ from ..changes import merge
 from ..changes.diff import changes
 from ..changes.merge import ABSENT, Conflict, Merged
 from ..changes.notes import with_notes_kept
-from ..changes.renaming import Renames, inverse, with_evident_renames
+from ..changes.renaming import Renames, inverse, with_edited_renames, with_evident_renames
 from ..changes.snapshot import Snapshot, same
 from ..changes.snapshot_merge import merge_snapshots
 from ..changes.values import Cell, cell_changes, cells, with_cells
@@ -137,7 +137,11 @@ class FlowContent(Content[Snapshot]):
 
     def join(self, ours: Self, theirs: Self, by_us: Renames, by_them: Renames) -> Joined:
         merged = merge_snapshots(
-            self.value, ours.value, theirs.value, renamed_by_us=by_us, renamed_by_them=by_them
+            self.value,
+            ours.value,
+            theirs.value,
+            renamed_by_us=with_edited_renames(self.value, ours.value, by_us),
+            renamed_by_them=with_edited_renames(self.value, theirs.value, by_them),
         )
         their_names = inverse(merged.their_renames)
         conflicts = [

@@ -2,7 +2,7 @@ from typing import Any
 
 from ...calls.expiry import prune_all
 from ...drafts.upkeep import catch_up
-from ...models import Flow
+from ...models import FileBase, Flow
 from ...scenarios.running import forget_old
 from ...webhooks import retry_all
 from ..base import FlowCommand
@@ -14,6 +14,7 @@ class Command(FlowCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self.stdout.write(f"Expired calls deleted: {prune_all()}.")
         forget_old()
+        FileBase.objects.prune()
         catch_up(Flow.objects.all())
         arrived, waiting = retry_all()
         self.stdout.write(f"Webhooks delivered: {arrived}. Still waiting: {waiting}.")
