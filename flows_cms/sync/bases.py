@@ -45,19 +45,24 @@ class Bases:
         known by having this very content, or by coming from an ancestor of the present commit.
         """
         base = self.named(subject, token)
-        while True:
-            pushes = self._pushes[str(subject), base.token if base else ""]
-            own = [row for row in pushes if self._is_ancestor(row)]
-            own += [row for row in pushes if base and content and row.digest == content.digest]
-            if not own:
-                return base
-            base = own[-1]
+        own = {base.token} if base else set()
+        # It takes in pushes from commits too old to be listed, which lead on to later ones.
+        descended = {base.token if base else ""}
+        for row in self._pushes[str(subject)]:
+            if row.follows in descended:
+                descended.add(row.token)
+                is_repeat = row.follows in own and content and row.digest == content.digest
+                if is_repeat or self._is_ancestor(row):
+                    own.add(row.token)
+                    base = row
+        return base
 
     @cached_property
-    def _pushes(self) -> dict[tuple[str, str], list[FileBase]]:
+    def _pushes(self) -> dict[str, list[FileBase]]:
+        """Each file's, the oldest first."""
         found = defaultdict(list)
         for row in self._rows.exclude(follows="", commit="").defer("text"):
-            found[row.name, row.follows].append(row)
+            found[row.name].append(row)
         return found
 
     def _is_ancestor(self, row: FileBase) -> bool:

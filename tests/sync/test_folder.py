@@ -159,6 +159,19 @@ def test_branches_that_pushed_neighbouring_flows_merge_cleanly(clone):
     clone.ok("diff")
 
 
+def test_the_latest_push_is_found_when_the_first_is_too_many_commits_ago(clone, monkeypatch):
+    monkeypatch.setattr("flows_cms.core.sync.git.MAX_ANCESTORS", 2)
+    clone.commit()
+    for words in ("One.", "Two.", "Three."):
+        if words == "Three.":
+            edit(steps("Say hello.", "Two."))
+        clone.write(steps("From git.", words))
+        clone.commit()
+        clone.ok("push")
+        clone.git("checkout", ".")
+    assert draft() == steps("Say hello.", "Three.")
+
+
 def test_git_makes_up_for_a_lock_that_was_never_committed(clone):
     clone.commit()
 
