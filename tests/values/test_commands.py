@@ -44,6 +44,14 @@ def test_a_file_cannot_drop_a_value_in_use(booking, manage):
     assert "cannot be deleted" in ran.err
 
 
+def test_an_export_says_when_no_bot_could_run_it(booking, manage):
+    export = ("flows_export", "booking", "-o", "booking.yaml")
+    assert "cannot run this file" in manage(*export).err
+    assert not manage(*export, "--variant", "default").err
+    manage("flows_values", "export", "--bot", "shop", "-o", "values.yaml")
+    assert not manage(*export).err
+
+
 @pytest.mark.parametrize("other", ["billing", "values"])
 def test_a_folder_carries_its_values(booking, manage, other):
     store(saying("Pay {{ clinic }}."), other)

@@ -11,6 +11,7 @@ from ...core.reading.folders import values_files
 from ...core.reading.scenarios import scenarios_path
 from ...core.writing import values_to_yaml
 from ...drafts.exporting import FORMATS, export
+from ...drafts.review import review
 from ...drafts.sources import find_version
 from ...models import Flow, values_of
 from ...scenarios.exporting import export_for_eval, export_scenarios
@@ -70,6 +71,17 @@ class Command(FlowCommand):
         if options["all"] and options["variant"] is None and format != EVAL:
             files |= self._values(output, flows, at, files)
         write_files(files, make_folders=into_folder)
+        if slug and options["variant"] is None and format != EVAL:
+            self._remark_on_values(flows[0], at, path)
+
+    def _remark_on_values(self, flow: Flow, at: str | None, path: Path) -> None:
+        """As a bot's fallback, the file would otherwise fail only once there is an outage."""
+        edition = review(flow).edition if at is None else find_version(flow, at).edition
+        if edition.uses and not path.with_name(VALUES_FILE).exists():
+            self.remark(
+                f"{flow}: its values are left as {{{{ name }}}}, so a bot cannot run this file "
+                f"alone. Give --variant, or put a {VALUES_FILE} beside it with flows_values export."
+            )
 
     def _text(self, flow: Flow, at: str | None, format: str, variant: str | None) -> str:
         if format != EVAL:
