@@ -50,11 +50,14 @@ def test_the_way_back_skips_a_version_that_was_itself_rolled_back(ada, writer, f
 
 def test_a_troubled_candidate_leads_to_its_rollout(ada, flow):
     publish(flow)
+    release(flow, "Good.")
     reword(flow, "Bad.")
     ada.open(url("flow_publish", flow.pk)).submit(share=10)
-    fail_a_call(2)
-    calls = follow(ada, ada.open("/admin/"), "v2: trouble")
-    assert "Stop the rollout" in follow(ada, calls, "Open the rollout").html
+    fail_a_call(3)
+    calls = follow(ada, ada.open("/admin/"), "v3: trouble")
+    for page in (calls, ada.open(url("flow_change", flow.pk))):
+        assert "Roll production back" not in page.text
+        assert "Stop the rollout" in follow(ada, page, "Open the rollout").html
 
 
 def test_the_front_page_shows_no_trouble_to_staff_who_may_not_see_the_flow(flow):

@@ -58,6 +58,7 @@ def test_the_editor_works_under_a_nonce_with_static_files_on_another_origin(
     page.locator("summary", has_text="check_stock").click()
     expect(page.get_by_label("If it is").first).to_be_visible()
     save(page)
+    page.wait_for_load_state("networkidle")
     # Before 6.1, the policy blocks the admin's own files.
     faults.clear()
 
