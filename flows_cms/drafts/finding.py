@@ -1,6 +1,6 @@
 """Finding words in drafts, and the placeholders whose sample values they are."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from heapq import merge, nlargest
 from typing import NamedTuple
 
@@ -15,9 +15,12 @@ from ..models.flow import each_draft
 from ..models.loading import FLOWS_PER_BATCH
 from ..models.serializer import Draft
 from .index import candidates, likeliest
+from .review import drafts_to_read
 from .samples import sample_state
 
 FIRST_BATCH = 10
+
+Reader = Callable[[QuerySet[Flow]], Iterator[tuple[Flow, Draft]]]
 
 
 class FoundText(NamedTuple):
@@ -39,20 +42,20 @@ class FoundText(NamedTuple):
 
 def drafts_with(flows: QuerySet[Flow], search: Search) -> Iterator[tuple[Flow, Draft]]:
     """At least those of the drafts that hold the text, by slug."""
-    return _drafts(flows, candidates(flows, search))
+    return _drafts(flows, candidates(flows, search), each_draft)
 
 
-def _drafts(flows: QuerySet[Flow], ids: list[int]) -> Iterator[tuple[Flow, Draft]]:
+def _drafts(flows: QuerySet[Flow], ids: list[int], read: Reader) -> Iterator[tuple[Flow, Draft]]:
     # In batches that grow, since the first few drafts often fill a page.
     start = 0
     while batch := ids[start : start + min(start + FIRST_BATCH, FLOWS_PER_BATCH)]:
         start += len(batch)
-        yield from each_draft(flows.filter(pk__in=batch).order_by("slug"))
+        yield from read(flows.filter(pk__in=batch).order_by("slug"))
 
 
 def find(flows: QuerySet[Flow], search: Search) -> Iterator[FoundText]:
     """Each text that holds the search, by flow. Drafts are read as the results are."""
-    for flow, draft in drafts_with(flows, search):
+    for flow, draft in _drafts(flows, candidates(flows, search), drafts_to_read):
         yield from _found_in(flow, draft, search)
 
 
@@ -62,7 +65,7 @@ def nearest(flows: QuerySet[Flow], search: LooseSearch, count: int) -> list[Foun
     def likeness(found: FoundText) -> int:
         return search.likeness(" ".join([found.words.text, *found.samples.values()]))
 
-    drafts = _drafts(flows, likeliest(flows, search, count))
+    drafts = _drafts(flows, likeliest(flows, search, count), drafts_to_read)
     found = (each for flow, draft in drafts for each in _found_in(flow, draft, search))
     return nlargest(count, found, key=likeness)
 

@@ -12,9 +12,9 @@ from ..core.format.wording import words
 from ..core.rehearsal.state import flatten
 from ..models import Flow
 from ..models.derived import DraftWords, code_stamp
-from ..models.flow import each_draft
 from ..models.loading import FLOWS_PER_BATCH
 from ..models.serializer import Draft
+from .review import drafts_to_read
 from .samples import sample_state
 
 
@@ -22,7 +22,7 @@ def update_index(flows: QuerySet[Flow]) -> None:
     """Copy the words of those of the drafts that have changed."""
     current = Q(words__revision=F("revision"), words__stamp=code_stamp())
     stale = flows.filter(Q(words=None) | ~current).order_by()
-    DraftWords.keep(_copy(flow, draft) for flow, draft in each_draft(stale))
+    DraftWords.keep(_copy(flow, draft) for flow, draft in drafts_to_read(stale))
 
 
 def _copy(flow: Flow, draft: Draft) -> DraftWords:

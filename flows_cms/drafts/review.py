@@ -5,7 +5,8 @@ flow again costs about as much as one that shows a small flow.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,6 +28,7 @@ from ..core.problems import FlowProblem
 from ..core.validation import unchecked_line
 from ..models import AcceptedWarning, Bot, Flow, Node, Version, load_bots, values_of
 from ..models.accepted import warning_digest
+from ..models.flow import each_draft
 from ..models.loading import load_each
 from ..models.serializer import Draft
 from .checking import MEMORY_PER_CHARACTER, check_flow, graph_of
@@ -167,6 +169,17 @@ def fresh_reviews(flows: Collection[Flow]) -> Iterable[Review]:
     values = {name: values_of(name) for name in bots}
     for flow, rows in load_each(flows):
         yield Review(flow, Draft(rows), bots[flow.bot], accepted[flow.pk], values[flow.bot])
+
+
+def drafts_to_read(flows: Iterable[Flow]) -> Iterator[tuple[Flow, Draft]]:
+    """``each_draft``, except that a single flow, as after an edit, shares its review's draft."""
+    listed = list(flows)
+    if len(listed) != 1:
+        yield from each_draft(listed)
+        return
+    with suppress(NotFound):
+        found = review(listed[0])
+        yield found.flow, found.draft
 
 
 def key_of(draft: Draft, node: Node) -> NodeKey:

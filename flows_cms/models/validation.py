@@ -49,7 +49,10 @@ def refuse_new_problems(
     if previous_bot in (None, bot) and _only_rewords(edit):
         return
     stored = load_rows(flow_id) if flow_id else DraftRows()
-    after = Draft(laid_over(stored, edit))
+    rows = laid_over(stored, edit)
+    if previous_bot in (None, bot):
+        stored, rows = affected_parts(stored, rows)
+    after = Draft(rows)
     problems = [found for found in _problems(after, bot) if found.code not in HALF_BUILT]
     if not problems:
         return
@@ -66,6 +69,27 @@ def refuse_new_problems(
         refusals[key].append(Refusal(problem, row, name))
     if refusals:
         raise ValidationError(refusals)
+
+
+def affected_parts(before: DraftRows, after: DraftRows) -> tuple[DraftRows, DraftRows]:
+    """Both states, without the contents of nodes in which the edit cannot cause a problem.
+
+    Links are stored by id, so a node's contents depend on the others only through the global
+    functions, the subflows, and a target that goes away.
+    """
+    owners: set[int | None] = {row.id for row in set(before.nodes) ^ set(after.nodes)}
+    for table in "messages", "functions", "actions":
+        changed = set(getattr(before, table)) ^ set(getattr(after, table))
+        owners.update(row.node_id for row in changed)
+    branches = {row.function_id for row in set(before.cases) ^ set(after.cases)}
+    owners.update(row.node_id for row in after.functions if row.id in branches)
+    places, kept = ({(row.id, row.subflow_id) for row in each.nodes} for each in (before, after))
+    inner = {row.id for row in before.nodes + after.nodes if row.subflow_id is not None}
+    if None in owners or places - kept or set(before.subflows) != set(after.subflows):
+        return before, after
+    # Whether a subflow returns decides what the nodes that run it need.
+    owners |= {None, *inner}
+    return before.within(owners), after.within(owners)
 
 
 def as_row(instance: Model) -> Any:

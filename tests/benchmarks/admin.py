@@ -55,7 +55,7 @@ class Desk:
             "Flow": url("flow_change", pk),
             "Node": url("node_change", self.node.pk),
             "Add a node": url("node_add", flow=pk),
-            "Delete a node": url("node_delete", self.node.pk),
+            "Delete a node": url("node_delete", self.flow.nodes.get(name="step_2").pk),
             "Map": url("flow_map", pk),
             "Publish": url("flow_publish", pk),
             "Roll back": url("flow_publish", pk, at=1),

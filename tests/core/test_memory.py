@@ -67,14 +67,17 @@ def edit(draw, document, donor):
 @settings(max_examples=60)
 @given(DRAFTS, DRAFTS, st.data())
 def test_no_run_of_edits_makes_a_remembered_check_differ(first, donor, data):
-    document, memory = first.document(), CheckMemory()
+    document, memory, earlier = first.document(), CheckMemory(), []
     manifest, samples = data.draw(st.sampled_from(MANIFESTS)), []
     for _step in range(8):
         body = to_json(document)
         fresh = FlowDraft.model_validate_json(body)
         assert memory.check(body, manifest, samples) == check(fresh, manifest, samples=samples)
         assert memory.reader.read(body).links == FlowGraph(fresh).links
-        match data.draw(st.integers(0, 7)):
+        earlier.append(deepcopy(document))
+        match data.draw(st.integers(0, 8)):
+            case 8:
+                document = deepcopy(data.draw(st.sampled_from(earlier)))
             case 6:
                 manifest = data.draw(st.sampled_from(MANIFESTS))
             case 7:

@@ -7,7 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from ..i18n import gettext as _
 from ..problems import FlowError, Path
@@ -44,7 +44,7 @@ class Edition:
         return sha256((self.written.digest + self.values.digest).encode()).hexdigest()
 
     def editable(self) -> Document:
-        document: Document = json.loads(self.written.body)
+        document: Document = from_json(self.written.body)
         return document
 
     def body(self, variant: str | None = None) -> bytes:
@@ -53,7 +53,7 @@ class Edition:
 
     def document(self, variant: str | None = None) -> Document:
         """What a variant is served, as plain data."""
-        document: Document = json.loads(self.body(variant))
+        document: Document = from_json(self.body(variant))
         return document
 
     def flow(self, variant: str | None = None) -> FlowDraft:

@@ -51,7 +51,10 @@ def _fault(value: object, levels: int) -> str | None:
             if not all(isinstance(key, str) for key in value):
                 return _("Keys must be text. Put each key in quotes.")
             value = [*value, *value.values()]
-        return next(filter(None, (_fault(item, levels - 1) for item in value)), None)
+        for item in value:
+            if fault := _fault(item, levels - 1):
+                return fault
+        return None
     if isinstance(value, float):
         if math.isfinite(value):
             return None

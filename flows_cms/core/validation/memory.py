@@ -1,6 +1,7 @@
 """Checking a flow again after an edit, with exactly the result of checking it from nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from hashlib import sha256
 from typing import NamedTuple
 
 from ..graph.links import FlowGraph
@@ -11,40 +12,46 @@ from .findings import Findings
 from .preflight import Preflight, preflight
 from .preflight.survey import FlowSurvey
 
+FINDINGS_KEPT = 4
+"""So that a draft, its live version and a previewed change do not push each other out."""
+
 
 class _Check(NamedTuple):
     graph: FlowGraph
-    manifest_json: str | None
-    samples: list[str]
-    state_names: set[str]
+    context: Hashable
+    """All that a rule which goes node by node can see outside the node."""
+
     preflight: Preflight
-    findings: Findings
 
 
 class CheckMemory:
-    """The last check of one flow, in one language. Threads may share it."""
+    """The last checks of one flow, in one language. Threads may share it."""
 
     def __init__(self) -> None:
         self.reader = GraphReader()
         self._last: _Check | None = None
+        self._findings: dict[Hashable, Findings] = {}
 
     def check(self, body: bytes, manifest: Manifest | None, samples: Iterable[str]) -> Findings:
         """What ``check`` finds in the flow that has this JSON."""
-        graph, samples = self.reader.read(body), list(samples)
         # As text, since messages follow the order of a manifest's keys, which == ignores.
-        manifest_json = manifest.model_dump_json() if manifest else None
-        last = self._last
-        if last and last.manifest_json != manifest_json:
-            last = None
-        if last and last.graph is graph and last.samples == samples:
-            return last.findings
+        bot = sha256(manifest.model_dump_json().encode()).digest() if manifest else None
+        samples = tuple(samples)
+        subject, kept = (sha256(body).digest(), bot, samples), dict(self._findings)
+        found = kept.pop(subject, None) or self._check(body, manifest, bot, samples)
+        self._findings = dict([*kept.items(), (subject, found)][-FINDINGS_KEPT:])
+        return found
 
+    def _check(
+        self, body: bytes, manifest: Manifest | None, bot: Hashable, samples: Iterable[str]
+    ) -> Findings:
+        graph, last = self.reader.read(body), self._last
         survey = FlowSurvey(graph, manifest, samples)
-        if last and last.state_names == survey.state_names:
+        context = bot, frozenset(survey.state_names)
+        if last and last.context == context:
             same = {key for key, node in graph.nodes.items() if last.graph.nodes.get(key) is node}
             found = preflight(survey, manifest, last.preflight, same)
         else:
             found = preflight(survey, manifest)
-        findings = Findings.of(stage_problems(graph.flow, manifest) + found.problems)
-        self._last = _Check(graph, manifest_json, samples, survey.state_names, found, findings)
-        return findings
+        self._last = _Check(graph, context, found)
+        return Findings.of(stage_problems(graph.flow, manifest) + found.problems)
