@@ -96,7 +96,8 @@ def preview_import(actor: Actor, file: FlowFile) -> Import:
     else:
         plan = _replacing(actor, flow, file, content)
     manifest = load_bots([bot])[bot].draft_manifest
-    missing = reference_problems(plan.after.flow, manifest) if manifest else [no_manifest(bot)]
+    imported = file.config if flow is None else plan.after.flow
+    missing = reference_problems(imported, manifest) if manifest else [no_manifest(bot)]
     scenarios = ScenarioChanges((), ())
     if file.scenarios is not None:
         scenarios = ScenarioChanges(scenarios_of(flow) if flow else (), file.scenarios)

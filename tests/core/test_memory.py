@@ -15,7 +15,18 @@ from flows_cms.core.validation.preflight import branches
 
 from .sketches import END, bot, branch, flow, flows, go, last, node, run, say, sets, tool
 
-TEXTS = ["Goodbye.", "", "Hi {{ name }}", "Hi {name}", "{{ city }}", "{city} {{ x", "Call look_up."]
+TEXTS = [
+    "Use the help tool to pay.",
+    "Call onwards.",
+    "Use the onward tool.",
+    "Goodbye.",
+    "",
+    "Hi {{ name }}",
+    "Hi {name}",
+    "{{ city }}",
+    "{city} {{ x",
+    "Call look_up.",
+]
 ACTIONS = [
     END,
     END | {"text": "Bye {{ name }}"},

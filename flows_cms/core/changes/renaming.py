@@ -178,7 +178,9 @@ def _node(
         led["flow"] = rerun(node["flow"])
         if led["flow"] is None:
             led["task_messages"] = node.get("task_messages", [])
-    return noted(_present(node | led), node.get("notes"))
+    relinked = noted(_present(node | led), node.get("notes"))
+    # Comparing snapshots is much quicker for the nodes that they share.
+    return node if relinked == node else relinked
 
 
 def _function(function: Content, subflow: str | None, retarget: Retarget) -> Content:

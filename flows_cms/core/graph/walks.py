@@ -118,7 +118,7 @@ def _nodes_before(graph: FlowGraph, key: NodeKey) -> list[NodeKey]:
     for link in graph.incoming.get(key, ()):
         if link.source is None:
             return list(graph.nodes)
-        if link.resumes:
+        if link.function is None and link.resumes:
             leaving = graph.returns.get(graph.nodes[link.source].flow, ())
             earlier += (each.source for each in leaving if each.source)
         else:

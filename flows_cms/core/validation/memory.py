@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from hashlib import sha256
 from typing import NamedTuple
 
-from ..graph.links import FlowGraph
 from ..graph.rereading import GraphReader
 from ..manifest import Manifest
 from . import stage_problems
@@ -17,10 +16,8 @@ FINDINGS_KEPT = 4
 
 
 class _Check(NamedTuple):
-    graph: FlowGraph
-    context: Hashable
-    """All that a rule which goes node by node can see outside the node."""
-
+    survey: FlowSurvey
+    bot: Hashable
     preflight: Preflight
 
 
@@ -47,11 +44,13 @@ class CheckMemory:
     ) -> Findings:
         graph, last = self.reader.read(body), self._last
         survey = FlowSurvey(graph, manifest, samples)
-        context = bot, frozenset(survey.state_names)
-        if last and last.context == context:
-            same = {key for key, node in graph.nodes.items() if last.graph.nodes.get(key) is node}
+        if last:
+            survey.take_mentions(last.survey)
+        if last and last.bot == bot and last.survey.state_names == survey.state_names:
+            earlier = last.survey.graph.nodes
+            same = {key for key, node in graph.nodes.items() if earlier.get(key) is node}
             found = preflight(survey, manifest, last.preflight, same)
         else:
             found = preflight(survey, manifest)
-        self._last = _Check(graph, context, found)
+        self._last = _Check(survey, bot, found)
         return Findings.of(stage_problems(graph.flow, manifest) + found.problems)

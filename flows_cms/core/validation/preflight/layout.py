@@ -45,7 +45,8 @@ def dead_ends(survey: FlowSurvey) -> Problems:
 
 def endless_loops(survey: FlowSurvey) -> Problems:
     graph = survey.graph
-    if not any(node.ends_call for node in survey.nodes.values()):
+    hanging_up = {key for key, node in survey.nodes.items() if node.ends_call}
+    if not hanging_up or len(hanging_up | nodes_leading_to(graph, hanging_up)) == len(graph.nodes):
         return
     leaving = {link.source for link in graph.links if link.target != link.source}
     # Other rules speak of nodes that lead nowhere, of loose ends and of stranded nodes.

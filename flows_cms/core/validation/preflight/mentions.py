@@ -16,7 +16,7 @@ from ...format.parts import Branch, NodeKey
 from ...i18n import gettext as _
 from ...problems import Path, Problems, suggestion
 from .spelling import slip_of
-from .survey import FlowSurvey
+from .survey import FlowSurvey, Mentions
 
 MAX_NAMES_SHOWN = 10
 _CONTEXT = 60
@@ -51,6 +51,8 @@ def absent_functions(survey: FlowSurvey) -> Problems:
             uses[text].append((key, path))
     names = _FunctionNames(survey)
     for text, places in uses.items():
+        if not any(names.mentions(text)):
+            continue
         key, path = places[0]
         # A role message stays in force in the nodes that follow.
         lasts = any(path == ("role_message",) for _key, path in places)
@@ -94,7 +96,7 @@ class _FunctionNames:
             self._by_owner[owner].add(function.name)
         self._by_owner[None].update(survey.manifest.global_tools or ())
         self.in_flow = set[str]().union(*self._by_owner.values())
-        self._known = self.in_flow | set(survey.manifest.tools)
+        self._known = survey.function_names
         self._ordinary: set[str] = set()
         """What was seen between spaces, and cannot name a function."""
 
@@ -103,15 +105,25 @@ class _FunctionNames:
 
     def mentioned_in(self, text: str, offered: set[str]) -> Iterator[re.Match[str]]:
         """Each word that may name a function other than those ``offered``."""
+        names, called = self.mentions(text)
+        slips = [word for word in called if word not in offered and _is_slip(word, offered)]
+        if suspects := {*names, *slips} - offered:
+            words = _WORD.finditer(_IN_BRACES.sub(" ", text))
+            yield from (match for match in words if match[0] in suspects)
+
+    def mentions(self, text: str) -> Mentions:
+        read = self._survey.mentions
+        if text not in read:
+            read[text] = self._read(text)
+        return read[text]
+
+    def _read(self, text: str) -> Mentions:
         prose = _IN_BRACES.sub(" ", text)
         pieces = set(prose.split()) - self._ordinary
-        names = set(filter(self._may_be_name, _WORD.findall(" ".join(pieces))))
-        if names:
+        if names := set(filter(self._may_be_name, _WORD.findall(" ".join(pieces)))):
             pieces = {each for each in pieces if names.isdisjoint(_WORD.findall(each))}
         self._ordinary |= pieces
-        slips = (w for w in set(_AFTER_CALL.findall(prose)) - offered if _is_slip(w, offered))
-        if suspects := (names - offered).union(slips):
-            yield from (match for match in _WORD.finditer(prose) if match[0] in suspects)
+        return Mentions(tuple(names), tuple(set(_AFTER_CALL.findall(prose))))
 
     def _may_be_name(self, word: str) -> bool:
         is_unusual = "_" in word or not (word.islower() or word.istitle())

@@ -22,7 +22,8 @@ def slip_of(name: str, known: Iterable[str]) -> str | None:
     typed = _bare(name)
     for candidate in islice(known, MAX_NAMES_COMPARED):
         meant = _bare(candidate)
-        if abs(len(typed) - len(meant)) > 1:
+        both_ends_differ = len(typed) > 2 and typed[0] != meant[:1] and typed[-1] != meant[-1:]
+        if both_ends_differ or abs(len(typed) - len(meant)) > 1:
             continue
         start = _shared(typed, meant)
         ends = [typed[start:][::-1], meant[start:][::-1]]

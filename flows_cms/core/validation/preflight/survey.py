@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Set
 from copy import copy
 from functools import cached_property
 from itertools import islice
-from typing import Self
+from typing import NamedTuple, Self
 
 from ...format.parts import BUILT_IN_ACTIONS, NodeKey
 from ...format.placeholders import keys
@@ -14,6 +14,16 @@ from ...manifest import Manifest
 from ...problems import Hints
 
 MAX_NAMES_LISTED = 8
+
+
+class Mentions(NamedTuple):
+    """The words of a prompt that may name a function."""
+
+    names: tuple[str, ...]
+    """Those written like code, or that are among the ``function_names``."""
+
+    called: tuple[str, ...]
+    """Plain words that follow "call"."""
 
 
 class FlowSurvey:
@@ -56,6 +66,20 @@ class FlowSurvey:
             if action.handler and action.type not in BUILT_IN_ACTIONS:
                 self.type_handlers.setdefault(action.type, action.handler)
         self.hints = Hints()
+        self.mentions: dict[str, Mentions] = {}
+        """For each prompt that has been read so far."""
+
+    def take_mentions(self, earlier: Self) -> None:
+        """Spare reading the prompts that an earlier survey has read."""
+        if earlier.function_names == self.function_names:
+            read = earlier.mentions
+            self.mentions = {text: read[text] for _key, _path, text in self.texts if text in read}
+
+    @cached_property
+    def function_names(self) -> set[str]:
+        """Every function that the flow or the bot has."""
+        in_flow = {offer.function.name for offer in self.offers}
+        return in_flow.union(self.manifest.global_tools or (), self.manifest.tools)
 
     @cached_property
     def state_names(self) -> set[str]:
