@@ -23,7 +23,7 @@ from .inserting import BATCH, insert
 Values = dict[str, Any]
 
 
-class Table:
+class TableWriter:
     """One model's stored rows, being turned into the wanted ones.
 
     A wanted row takes over the stored row with the same ``identity``, so ids survive. Rows that
@@ -91,12 +91,12 @@ def rename_rows(flow: Flow, stored: Draft, renames: Renames) -> Draft:
 def write_rows(flow: Flow, stored: Draft, snapshot: Snapshot) -> None:
     """Replace the ``stored`` draft of a locked flow. The snapshot may be half built."""
     document, notes = snapshot.document, snapshot.notes
-    subflows = Table(Subflow, stored.rows.subflows, "name")
+    subflows = TableWriter(Subflow, stored.rows.subflows, "name")
     names = list(document.get("flows", ()))
     wanted = [{"name": name, "position": position} for position, name in enumerate(names)]
     subflow_ids = dict(zip(names, subflows.write(wanted, flow_id=flow.pk), strict=True))
 
-    nodes = Table(Node, stored.rows.nodes, "subflow_id", "name")
+    nodes = TableWriter(Node, stored.rows.nodes, "subflow_id", "name")
     node_ids = _write_nodes(nodes, flow, stored, document, notes, subflow_ids)
     parts = _write_parts(flow, stored, document, node_ids)
 
@@ -147,7 +147,7 @@ def unwatched(model: type[Model]) -> QuerySet[Any]:
 
 
 def _write_nodes(
-    table: Table,
+    table: TableWriter,
     flow: Flow,
     stored: Draft,
     document: Document,
@@ -196,7 +196,7 @@ def _positions(stored: Draft, keys: Collection[NodeKey]) -> Sequence[int]:
 
 def _write_parts(
     flow: Flow, stored: Draft, document: Document, node_ids: dict[NodeKey, int]
-) -> list[Table]:
+) -> list[TableWriter]:
     """Write what nodes hold, and return the tables in the order in which to delete from them."""
     messages: list[Values] = []
     actions: list[Values] = []
@@ -215,7 +215,7 @@ def _write_parts(
             for position, action in enumerate(node.get(when, ())):
                 actions.append({"position": position, "node_id": node_id, **_action(when, action)})
 
-    function_table = Table(Function, stored.rows.functions, "node_id", "name")
+    function_table = TableWriter(Function, stored.rows.functions, "node_id", "name")
     function_ids = function_table.write(
         [owner | _function(function, scope, node_ids) for scope, function, owner in functions]
     )
@@ -231,9 +231,11 @@ def _write_parts(
         for position, (value, target) in enumerate(branch["cases"].items())
     ]
     tables = {
-        Table(Case, stored.rows.cases, "function_id", "value"): cases,
-        Table(Message, stored.rows.messages, "node_id", content="content"): messages,
-        Table(Action, stored.rows.actions, "node_id", "when", "type", content="extras"): actions,
+        TableWriter(Case, stored.rows.cases, "function_id", "value"): cases,
+        TableWriter(Message, stored.rows.messages, "node_id", content="content"): messages,
+        TableWriter(
+            Action, stored.rows.actions, "node_id", "when", "type", content="extras"
+        ): actions,
     }
     for table, wanted in tables.items():
         table.write(wanted)

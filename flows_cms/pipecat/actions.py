@@ -13,7 +13,7 @@ from typing import Any
 from pipecat.flows.actions import ActionFinishedFrame, FunctionActionFrame
 
 from ..core.calls.records import Cause, Trouble, Visit
-from .line import Line
+from .line import PhoneLine
 from .log import CallLog, logger
 from .probes import BUILT_IN, PRE_ACTIONS, ActionList, Step
 from .rescue import Rescue
@@ -49,7 +49,7 @@ class Progress:
 
 
 class ActionFollower:
-    def __init__(self, log: CallLog, line: Line, rescue: Rescue, *, has_globals: bool) -> None:
+    def __init__(self, log: CallLog, line: PhoneLine, rescue: Rescue, *, has_globals: bool) -> None:
         self._log, self._line, self._rescue, self._has_globals = log, line, rescue, has_globals
         self._runs: dict[object, Progress] = {}
         self._handlers_running = 0

@@ -26,7 +26,7 @@ _HEARD = (
 )
 
 
-class Line:
+class PhoneLine:
     """``on_reply`` is told how many seconds passed between the caller's turn and the bot's."""
 
     def __init__(self, worker: PipelineWorker, on_reply: Callable[[float], None]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from pipecat.frames.frames import EndFrame, LLMMessagesAppendFrame, TTSSpeakFrame
 
 from ..core.calls.records import Cause, Ending, Trouble
-from .line import Line
+from .line import PhoneLine
 from .log import logger
 
 OnTrouble = Callable[[Trouble], Awaitable[bool | None]]
@@ -23,7 +23,7 @@ STEP_FAILED = (
 class Rescue:
     """Gives the LLM a turn. If the same trouble comes again, it apologises and hangs up."""
 
-    def __init__(self, line: Line, on_trouble: OnTrouble | None, apology: str) -> None:
+    def __init__(self, line: PhoneLine, on_trouble: OnTrouble | None, apology: str) -> None:
         self.ending: Ending | None = None
         """How the call ends, if that is up to the rescue."""
 

@@ -19,7 +19,7 @@ from ..core.manifest import release
 from ..core.validation.preflight.versions import ANSWERS_EMPTY_RESULTS
 from . import causes, probes
 from .actions import ActionFollower
-from .line import Line
+from .line import PhoneLine
 from .log import CallLog, logger
 from .probes import PRE_ACTIONS, ActionList, Step
 from .rescue import APOLOGY, OnTrouble, Rescue
@@ -59,7 +59,7 @@ class Watcher:
         apology: str,
     ) -> None:
         self._cms, self._log, self._manager = cms, log, manager
-        self._line = Line(manager.worker, log.reply)
+        self._line = PhoneLine(manager.worker, log.reply)
         self._rescue = Rescue(self._line, on_trouble, apology)
         self._actions = ActionFollower(
             log, self._line, self._rescue, has_globals=bool(flow.global_functions)

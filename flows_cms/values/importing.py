@@ -12,7 +12,7 @@ from ..core.problems import FlowError
 from ..core.reading.files import FileSource
 from ..core.reading.uploads import FLOW_SUFFIXES
 from ..core.reading.values import read_values
-from ..core.sheets.files import Table, read_table, to_csv, to_xlsx
+from ..core.sheets.files import Grid, read_table, to_csv, to_xlsx
 from ..core.sheets.layout import as_rows, with_table
 from ..core.writing import values_to_yaml
 from ..models import Flow
@@ -32,14 +32,14 @@ def as_file(values: ValueSet, format: str) -> bytes:
     return (to_csv(as_rows(values)) if format == "csv" else values_to_yaml(values)).encode()
 
 
-def from_file(name: str, content: bytes, includes: FileSource | None = None) -> ValueSet | Table:
+def from_file(name: str, content: bytes, includes: FileSource | None = None) -> ValueSet | Grid:
     if PurePath(name).suffix.lower() in FLOW_SUFFIXES:
         return read_values(name, content, includes)
     return read_table(name, content)
 
 
 def preview_import_values(
-    actor: Actor, bot: str, incoming: ValueSet | Table, *, drafts: Mapping[str, Document] = {}
+    actor: Actor, bot: str, incoming: ValueSet | Grid, *, drafts: Mapping[str, Document] = {}
 ) -> ValuesPlan:
     """A whole set replaces the bot's. A spreadsheet changes only the cells that it has.
 
@@ -53,7 +53,7 @@ def preview_import_values(
 def import_values(
     actor: Actor,
     bot: str,
-    incoming: ValueSet | Table,
+    incoming: ValueSet | Grid,
     *,
     previewed: str | None,
     drafts: Mapping[str, Document] = {},

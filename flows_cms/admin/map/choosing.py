@@ -24,7 +24,7 @@ Ends = tuple[NodeKey | None, NodeKey]
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class DrawnNodes:
     keys: list[NodeKey]
     centre: NodeKey | None
     links: dict[NodeKey | None, list[Link]]
@@ -39,7 +39,7 @@ def end_of(link: Link) -> NodeKey:
     return link.target or NodeKey(link.source and link.source.subflow, RETURN)
 
 
-def choose(graph: FlowGraph, centre: NodeKey | None) -> Choice:
+def choose(graph: FlowGraph, centre: NodeKey | None) -> DrawnNodes:
     keys = reading_order(graph)
     centre = centre if centre in graph.nodes else None
     favoured = None
@@ -56,7 +56,7 @@ def choose(graph: FlowGraph, centre: NodeKey | None) -> Choice:
         if link.target in drawn and end_of(link) != source
     )
     arrows = _within_budget(_sparing_hubs(graph, list(pairs), favoured), favoured)
-    return Choice(keys, centre, links, arrows)
+    return DrawnNodes(keys, centre, links, arrows)
 
 
 def _sparing_hubs(graph: FlowGraph, pairs: list[Ends], favoured: NodeKey | None) -> list[Ends]:

@@ -13,7 +13,7 @@ from ...core.format.parts import NodeKey
 from ...core.graph.links import FlowGraph, Link
 from ...core.problems import Path
 from ..outline import link_label
-from .choosing import Choice, end_of
+from .choosing import DrawnNodes, end_of
 
 LINE = 17
 """The height of a line of small text. Sizes are in pixels at full scale."""
@@ -71,7 +71,7 @@ class Arrow:
 
 
 def pieces(
-    graph: FlowGraph, choice: Choice, nodes: Mapping[NodeKey, Mark], links: Mapping[Path, Mark]
+    graph: FlowGraph, choice: DrawnNodes, nodes: Mapping[NodeKey, Mark], links: Mapping[Path, Mark]
 ) -> tuple[list[Box], list[Arrow]]:
     arrows = {ends: Arrow(*ends, points_up) for ends, points_up in choice.arrows.items()}
     arriving = defaultdict(set)

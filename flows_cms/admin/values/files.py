@@ -15,7 +15,7 @@ from ...access import Right
 from ...core.format.served import MAX_BYTES
 from ...core.format.values import ValueSet
 from ...core.problems import ProblemsError
-from ...core.sheets.files import Table
+from ...core.sheets.files import Grid
 from ...drafts.values import value_authors
 from ...values import importing
 from ...values.plans import ValuesPlan, stored_values
@@ -41,7 +41,7 @@ class ImportValuesPage(ValuesPage, ConfirmPage[ValuesPlan]):
 
     template = "confirm"
     nothing_done = gettext_lazy("Nothing was imported.")
-    incoming: ValueSet | Table
+    incoming: ValueSet | Grid
 
     def get(self, request: HttpRequest, errors: tuple[str, ...] = ()) -> HttpResponse:
         stored_values(self.actor, self.bot, Right.WORDING)

@@ -19,11 +19,11 @@ from .values import (
     BOOLEAN,
     NONE,
     UNKNOWN,
-    Box,
     Constant,
+    Container,
     Instance,
-    Mark,
     Outside,
+    Tracked,
     Value,
     Values,
     boxes,
@@ -33,7 +33,7 @@ from .values import (
 )
 
 
-class Call:
+class Invocation:
     """One call, with its arguments evaluated."""
 
     def __init__(self, frame: Frame, node: ast.Call) -> None:
@@ -57,7 +57,7 @@ class Call:
 
     def _unpack(self, values: Values) -> None:
         match list(values):
-            case [Box(kind="tuple") as box] if box.is_closed:
+            case [Container(kind="tuple") as box] if box.is_closed:
                 self.args += [set(items) for items in box.written.values()]
             case _:
                 self.heap.leak(values)
@@ -77,7 +77,7 @@ class Call:
 
     def _method(self, owner: Value, name: str) -> Values:
         match owner:
-            case Box():
+            case Container():
                 return self._dict_method(owner, name)
             case Instance() if name == "model_dump" and is_a(owner.kind, BaseModel):
                 return self._model_dump(owner)
@@ -89,9 +89,11 @@ class Call:
                 return self.heap.load({owner}, key) | default
             case Constant(value=str()):
                 return UNKNOWN
-            case Mark.UNKNOWN | Mark.TRUTHY | Mark.FALSY if name == "update":
+            case Tracked.UNKNOWN | Tracked.TRUTHY | Tracked.FALSY if name == "update":
                 self._fill(owner)
-            case Mark.UNKNOWN | Mark.TRUTHY | Mark.FALSY if name == "setdefault" and self.args:
+            case Tracked.UNKNOWN | Tracked.TRUTHY | Tracked.FALSY if (
+                name == "setdefault" and self.args
+            ):
                 self.heap.store({owner}, self.args[0], UNKNOWN)
         if known.is_logger(owner):
             return {owner}  # For chains such as logger.bind(...).info(...).
@@ -106,7 +108,7 @@ class Call:
         as_json = given.get("mode", constants("python")) != constants("python")
         return objects.dump(self.frame, (self.node,), model, as_json=as_json)
 
-    def _dict_method(self, box: Box, name: str) -> Values:
+    def _dict_method(self, box: Container, name: str) -> Values:
         heap = self.heap
         key, default = [*self.args, NONE, NONE][:2]
         match name:
@@ -149,7 +151,9 @@ class Call:
             hints = fields_of(target) or {}
             for key, values in list(self.keywords.written.items()):
                 given = objects.among_choices(values, hints.get(str(key), Any))
-                self.heap.store({made}, UNKNOWN if key is Mark.UNKNOWN else constants(key), given)
+                self.heap.store(
+                    {made}, UNKNOWN if key is Tracked.UNKNOWN else constants(key), given
+                )
             return {made}
         if target is bool:
             path, tested = self.heap.path, self.node.args

@@ -10,11 +10,11 @@ from .values import (
     BOOLEAN,
     NONE,
     UNKNOWN,
-    Box,
     Constant,
+    Container,
     Instance,
-    Mark,
     Outside,
+    Tracked,
     Value,
     Values,
     boxes,
@@ -58,7 +58,7 @@ def holds(frame: Frame, path: CodePath, test: ast.expr) -> bool:
     values = frame.evaluate(test)
     passed = _decide(frame, path, test, "", values, _truth)
     _note_presence(path, values, passed)
-    _narrow(frame, test, values, _truth, passed, {Mark.TRUTHY if passed else Mark.FALSY})
+    _narrow(frame, test, values, _truth, passed, {Tracked.TRUTHY if passed else Tracked.FALSY})
     return passed
 
 
@@ -66,9 +66,13 @@ def _truth(value: Value) -> bool | None:
     match value:
         case Constant():
             return bool(value.value)
-        case Box(kind="dict" | "tuple") if value.written.keys() - {Mark.UNKNOWN}:
+        case Container(kind="dict" | "tuple") if value.written.keys() - {Tracked.UNKNOWN}:
             return True
-    return {Mark.TRUTHY: True, Mark.FALSY: False}.get(value) if isinstance(value, Mark) else None
+    return (
+        {Tracked.TRUTHY: True, Tracked.FALSY: False}.get(value)
+        if isinstance(value, Tracked)
+        else None
+    )
 
 
 def _equals(frame: Frame, path: CodePath, left: ast.expr, right: ast.expr) -> bool:
@@ -77,7 +81,7 @@ def _equals(frame: Frame, path: CodePath, left: ast.expr, right: ast.expr) -> bo
         return _is_among(frame, path, left, f" == {ast.unparse(right)}", values, others)
     passed = _decide(frame, path, left, " is None", values, _is_none)
     _note_presence(path, values, not passed)
-    _narrow(frame, left, values, _is_none, passed, NONE if passed else {Mark.TRUTHY})
+    _narrow(frame, left, values, _is_none, passed, NONE if passed else {Tracked.TRUTHY})
     return passed
 
 
@@ -85,7 +89,7 @@ def _is_none(value: Value) -> bool | None:
     """Code tests one value now for truth and now for None, and means the same by both."""
     if isinstance(value, Constant):
         return value.value is None
-    if isinstance(value, Instance) or (isinstance(value, Box) and value.kind != "state"):
+    if isinstance(value, Instance) or (isinstance(value, Container) and value.kind != "state"):
         return False
     return None if (truth := _truth(value)) is None else not truth
 
@@ -97,9 +101,9 @@ def _is_instance(frame: Frame, path: CodePath, subject: ast.expr, kinds: ast.exp
     is_known = len(classes) == len(named) and all(is_a(each, object) for each in classes)
 
     def verdict(value: Value) -> bool | None:
-        if not (is_known and isinstance(value, Box | Constant | Instance) and is_data(value)):
+        if not (is_known and isinstance(value, Container | Constant | Instance) and is_data(value)):
             return None
-        kind = {"dict": dict}.get(value.kind, tuple) if isinstance(value, Box) else value.kind
+        kind = {"dict": dict}.get(value.kind, tuple) if isinstance(value, Container) else value.kind
         if any(is_a(kind, each) for each in classes):
             return True
         # What is known by an annotation may be of a subclass.
@@ -116,7 +120,7 @@ def _contains(frame: Frame, path: CodePath, left: ast.expr, right: ast.expr) -> 
         return _is_among(frame, path, left, test, values, frame.items(right), several=True)
     containers, keys = frame.evaluate(right), texts(values)
     match list(containers):
-        case [Box() as box] if keys and len(keys) == len(values):
+        case [Container() as box] if keys and len(keys) == len(values):
             if keys <= box.written.keys() or (box.is_closed and not keys & box.written.keys()):
                 return keys <= box.written.keys()
             if box is frame.heap.state:
@@ -177,7 +181,7 @@ def _note_presence(path: CodePath, values: Values, present: bool) -> None:
     if not present:
         path.guarded |= bool(keys)
     # A default, as in ``state.get("size", 1)``, passes the test without the key.
-    elif all(isinstance(value, Box) or _truth(value) is False for value in values):
+    elif all(isinstance(value, Container) or _truth(value) is False for value in values):
         path.finds |= keys
 
 
@@ -193,10 +197,12 @@ def _narrow(
     subject = subject.target if isinstance(subject, ast.NamedExpr) else subject
     if isinstance(subject, ast.Name) and subject.id in frame.names:
         kept = {value for value in values if verdict(value) in (passed, None)}
-        vague = {v for v in kept if verdict(v) is None and v is not Mark.MANAGER} - {*boxes(kept)}
+        vague = {v for v in kept if verdict(v) is None and v is not Tracked.MANAGER} - {
+            *boxes(kept)
+        }
         # What is known of an object is worth more than its truth.
-        if for_unknown and Mark.TRUTHY in for_unknown:
-            vague &= {Mark.UNKNOWN}
+        if for_unknown and Tracked.TRUTHY in for_unknown:
+            vague &= {Tracked.UNKNOWN}
         if vague and for_unknown:
             kept = kept - vague | set(for_unknown)
         frame.names[subject.id] = kept

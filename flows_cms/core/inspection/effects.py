@@ -20,11 +20,11 @@ from .values import (
     MAX_DEPTH,
     NONE,
     UNKNOWN,
-    Box,
     Constant,
+    Container,
     Instance,
-    Mark,
     Outside,
+    Tracked,
     Value,
     Values,
     boxes,
@@ -68,7 +68,7 @@ def read_effects(target: Callable[..., Any], role: Literal["tool", "handler", "a
         named = {n: argument(hints[n], p.default) for n, p in parameters.items() if n in hints}
         given = Arguments([], named | {signatures.MANAGER: MANAGER}, more=True)
     else:
-        both = [{Mark.STATE}, UNKNOWN] if role == "action" else [UNKNOWN, MANAGER]
+        both = [{Tracked.STATE}, UNKNOWN] if role == "action" else [UNKNOWN, MANAGER]
         given = Arguments(both[: 1 + signatures.takes_two(target)], {})
     outer: Any
     outer, given = plain_call(Outside(id(target), target), given)
@@ -111,7 +111,7 @@ def _read(heap: Heap, function: object, given: Arguments) -> Reader | None:
     if not isinstance(function, FunctionType) or not (source := source_of(function)):
         return None
     frame = Reader(heap, function, source, None)
-    positional = [{heap.state} if Mark.STATE in each else each for each in given.positional]
+    positional = [{heap.state} if Tracked.STATE in each else each for each in given.positional]
     given = given._replace(positional=positional)
     try:
         if heap.path:
@@ -135,7 +135,7 @@ def _effects(heap: Heap, returns: Values) -> Effects:
         incomplete=() in writes
         or len(found) == MAX_KEYS
         or heap.state.leaked
-        or Mark.UNKNOWN in heap.elsewhere,
+        or Tracked.UNKNOWN in heap.elsewhere,
         elsewhere=_names(heap.elsewhere),
         opens=frozenset(_leaked_parts(heap.state, ())),
         reads=_names(heap.state.read),
@@ -143,7 +143,7 @@ def _effects(heap: Heap, returns: Values) -> Effects:
     )
 
 
-def _under_several_keys(state: Box) -> set[Box]:
+def _under_several_keys(state: Container) -> set[Container]:
     seen, shared, waiting = set(), set(), [state]
     while waiting:
         box = waiting.pop()
@@ -162,9 +162,9 @@ def _written(holder: Value, path: Key) -> Iterator[tuple[Key, bool]]:
 
     The empty path means that a key is computed.
     """
-    held = holder.written if isinstance(holder, Box) else contents(holder) or {}
+    held = holder.written if isinstance(holder, Container) else contents(holder) or {}
     for key, values in held.items():
-        if key is Mark.UNKNOWN:
+        if key is Tracked.UNKNOWN:
             yield path, False
         elif (name := _name(key)) is not None:
             for value in values or UNKNOWN:
@@ -172,13 +172,13 @@ def _written(holder: Value, path: Key) -> Iterator[tuple[Key, bool]]:
                     inner = None
                     for inner in _written(value, (*path, name)):
                         yield inner
-                    if inner and not (isinstance(value, Box) and value.leaked):
+                    if inner and not (isinstance(value, Container) and value.leaked):
                         continue
                 yield (*path, name), _is_plain(value)
-    for key, part in holder.read.items() if isinstance(holder, Box) else ():
+    for key, part in holder.read.items() if isinstance(holder, Container) else ():
         if (name := _name(key)) is not None:
             yield from _written(part, (*path, name))
-        elif key is Mark.UNKNOWN and next(_written(part, path), None) is not None:
+        elif key is Tracked.UNKNOWN and next(_written(part, path), None) is not None:
             yield path, False
 
 
@@ -188,7 +188,7 @@ def _is_plain(value: Value) -> bool:
     return isinstance(value, Constant | Instance) and not issubclass(value.kind, Mapping)
 
 
-def _leaked_parts(box: Box, path: Key) -> Iterator[Key]:
+def _leaked_parts(box: Container, path: Key) -> Iterator[Key]:
     for key, part in box.read.items():
         name = _name(key)
         if part.leaked:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from .heap import Heap
 from .source import Arguments, Source, is_own, source_of
-from .values import UNKNOWN, Box, Value, Values
+from .values import UNKNOWN, Container, Value, Values
 
 MAX_CALL_DEPTH = 6
 MAX_HELPERS = 60
@@ -28,7 +28,7 @@ class Frame(ABC):
             name: set(UNKNOWN if name in source.declared else ())
             for name in (*self.signature.parameters, *source.assigned, *source.declared)
         }
-        self.made: dict[Hashable, Box] = {}
+        self.made: dict[Hashable, Container] = {}
         self.returns: set[Value] = set()
         self.in_inner_function = False
         self.decided: dict[str, bool] = {}
@@ -63,6 +63,6 @@ class Frame(ABC):
             self.helpers[key] = type(self)(self.heap, function, source, self)
         return self.helpers.get(key)
 
-    def make(self, place: Hashable, kind: Literal["dict", "tuple"]) -> Box:
+    def make(self, place: Hashable, kind: Literal["dict", "tuple"]) -> Container:
         """The one box that stands for all that is ever made at this place."""
-        return self.made.setdefault((place, kind), Box(kind))
+        return self.made.setdefault((place, kind), Container(kind))

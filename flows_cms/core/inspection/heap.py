@@ -15,10 +15,10 @@ from .values import (
     MAX_ROWS,
     NONE,
     UNKNOWN,
-    Box,
+    Container,
     Instance,
-    Mark,
     Outside,
+    Tracked,
     Value,
     Values,
     as_keys,
@@ -37,7 +37,7 @@ def _from_table(value: Value, key: Hashable) -> Values:
     if type(table) not in (dict, list, tuple) or not 0 < len(table) <= MAX_ROWS:
         return UNKNOWN
     rows = table if type(table) is dict else dict(enumerate(table))
-    keys = rows if key is Mark.UNKNOWN else rows.keys() & {key}
+    keys = rows if key is Tracked.UNKNOWN else rows.keys() & {key}
     return {value for each in keys for value in entries(rows[each], under=each)} or UNKNOWN
 
 
@@ -51,7 +51,7 @@ class Heap:
         """How many expressions have been evaluated."""
         self.path = path
         """The path being followed, or None while every branch is read at once."""
-        self.state = Box("state")
+        self.state = Container("state")
         self.elsewhere: set[Hashable] = set()
         """The keys stored in unknown objects, any of which may be the state under another name."""
         self.changed = False
@@ -81,7 +81,7 @@ class Heap:
     def leak(self, *groups: Values) -> None:
         values = {value for group in groups for value in group}
         held = [value.holds for value in values if isinstance(value, Instance) and value.holds]
-        for box in boxes(values) + held + ([self.state] if Mark.MANAGER in values else []):
+        for box in boxes(values) + held + ([self.state] if Tracked.MANAGER in values else []):
             if not box.leaked:
                 box.leaked = self.changed = True
                 self.leak(*box.written.values())
@@ -106,9 +106,9 @@ class Heap:
 
     def store(self, containers: Values, keys: Values, values: Values) -> None:
         for container in list(containers):
-            if not isinstance(container, Box):
+            if not isinstance(container, Container):
                 self.leak(values)
-                if isinstance(container, Mark | Outside):
+                if isinstance(container, Tracked | Outside):
                     self.elsewhere.update(as_keys(keys))
                 elif isinstance(container, Instance) and container.kind is dict:
                     # A module's own dictionary is no call's state, unless it is swapped for it.
@@ -123,7 +123,7 @@ class Heap:
         found: set[Value] = set()
         for container in containers - NONE:
             for key in as_keys(keys):
-                if isinstance(container, Box):
+                if isinstance(container, Container):
                     found.update(*self._under(container, key))
                 else:
                     found |= _from_table(container, key)
@@ -133,7 +133,7 @@ class Heap:
         """Notes a ``state[key]`` that raises unless something set the key before this handler."""
         path, state = self.path, self.state
         if path and containers == {state} and len(keys) == 1 and not path.catching:
-            unread = state.leaked or Mark.UNKNOWN in state.written
+            unread = state.leaked or Tracked.UNKNOWN in state.written
             needs = path.later_needs if path.tested_state else path.needs
             needs |= set() if unread else texts(keys) - state.written.keys() - path.finds
 
@@ -142,8 +142,8 @@ class Heap:
         found: set[Value] = set()
         for value in values:
             if isinstance(value, Outside) and type(value.target) in (list, tuple):
-                found |= _from_table(value, Mark.UNKNOWN)
-            elif not isinstance(value, Box):
+                found |= _from_table(value, Tracked.UNKNOWN)
+            elif not isinstance(value, Container):
                 found |= fixed_keys(value, set, frozenset, dict) or UNKNOWN
             elif value.kind == "tuple":
                 found.update(*value.written.values(), UNKNOWN if value.leaked else ())
@@ -151,15 +151,15 @@ class Heap:
                 found |= key_values(value)
         return found
 
-    def _under(self, box: Box, key: Hashable) -> Iterable[Values]:
-        if key is Mark.UNKNOWN:
+    def _under(self, box: Container, key: Hashable) -> Iterable[Values]:
+        if key is Tracked.UNKNOWN:
             yield from box.written.values()
         else:
             yield box.written.get(key, set())
-            yield box.written.get(Mark.UNKNOWN, set())
+            yield box.written.get(Tracked.UNKNOWN, set())
         if box.kind == "state" and box.depth < MAX_DEPTH:
             top = box.key or (str.__str__(key) if isinstance(key, str) and not box.depth else None)
-            yield {box.read.setdefault(key, Box("state", box.depth + 1, top))}
+            yield {box.read.setdefault(key, Container("state", box.depth + 1, top))}
         elif not box.is_closed:
             yield UNKNOWN
 
@@ -171,9 +171,9 @@ class Heap:
                 for name in fixed:
                     self.store(containers, {name}, self.load({source}, {name}))
                 continue
-            if isinstance(source, Box) and source.kind == "dict":
+            if isinstance(source, Container) and source.kind == "dict":
                 for key, values in list(source.written.items()):
-                    keys = UNKNOWN if key is Mark.UNKNOWN else constants(key)
+                    keys = UNKNOWN if key is Tracked.UNKNOWN else constants(key)
                     put = self.assign if len(sources) == 1 else self.store
                     put(containers, keys, set(values))
                 if not source.leaked:

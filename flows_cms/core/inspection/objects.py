@@ -29,7 +29,7 @@ from .values import (
     UNKNOWN,
     Constant,
     Instance,
-    Mark,
+    Tracked,
     Value,
     Values,
     constants,
@@ -64,7 +64,7 @@ def typed(frame: Frame, place: Place, hint: Any) -> Values:
             found.add(Instance(list, box := frame.make((*place, index), "dict")))
             inner[0] = parts[0]
         else:
-            found.add(Instance(origin) if is_concrete(origin) else Mark.UNKNOWN)
+            found.add(Instance(origin) if is_concrete(origin) else Tracked.UNKNOWN)
         for key, part in inner.items():
             frame.heap.store({box}, constants(key), typed(frame, (*place, (index, key)), part))
     return found
@@ -72,7 +72,7 @@ def typed(frame: Frame, place: Place, hint: Any) -> Values:
 
 def refined(frame: Frame, place: Place, values: Values, hint: Any) -> Values:
     """``values``, with the type standing in for any that are unknown."""
-    return values - UNKNOWN | typed(frame, place, hint) if Mark.UNKNOWN in values else values
+    return values - UNKNOWN | typed(frame, place, hint) if Tracked.UNKNOWN in values else values
 
 
 def among_choices(values: Values, hint: Any) -> Values:
@@ -92,7 +92,7 @@ def argument(hint: Any, default: object) -> Values:
         if (listed := choices(option)) is not None:
             found |= constants(*map(_plain, listed))
         else:
-            found.add(Instance(origin) if origin in (str, int, float, list) else Mark.UNKNOWN)
+            found.add(Instance(origin) if origin in (str, int, float, list) else Tracked.UNKNOWN)
     return found
 
 
@@ -148,7 +148,7 @@ def _has_hooks(kind: Any) -> bool:
 
 
 def attribute(frame: Frame, place: Place, owner: Value, name: str) -> Values:
-    if name == "state" and owner is Mark.MANAGER:
+    if name == "state" and owner is Tracked.MANAGER:
         return {frame.heap.state}
     if known.names_manager(name):
         return MANAGER
@@ -157,7 +157,7 @@ def attribute(frame: Frame, place: Place, owner: Value, name: str) -> Values:
         if type(method) is FunctionType:
             return outside(method, owner)
         return field(frame, place, owner, name)
-    if not (owner is Mark.MANAGER and name.lstrip("_") in known.HARMLESS):
+    if not (owner is Tracked.MANAGER and name.lstrip("_") in known.HARMLESS):
         frame.heap.leak({owner})
     return fixed_attribute(owner, name)
 

@@ -7,7 +7,7 @@ from ..manifest import Outcome
 from .effects import Effects, Key
 from .hints import JSON_TYPES
 from .results import Returned, cases, returned
-from .values import MAX_DEPTH, Box, Constant, Instance, Mark, Value, Values, is_data
+from .values import MAX_DEPTH, Constant, Container, Instance, Tracked, Value, Values, is_data
 
 MAX_OUTCOMES = 50
 
@@ -76,7 +76,7 @@ def _kinds(effects: Effects, *, wrapped: bool) -> Iterator[Outcome]:
         outcome = Outcome(
             values={name: _cases(values) for name, values in sorted(each.fields.items())},
             more_fields=each.more_fields or wrapped,
-            empty=isinstance(each.result, Box)
+            empty=isinstance(each.result, Container)
             and each.result.is_closed
             and not each.result.written,
             stays=each.stays,
@@ -95,8 +95,8 @@ def _kinds(effects: Effects, *, wrapped: bool) -> Iterator[Outcome]:
 
 def _cases(values: Values) -> tuple[str | None, ...]:
     """A value that was only tested may be the boolean that the test suggests."""
-    if len(values) == 1 and values <= {Mark.TRUTHY, Mark.FALSY}:
-        return "true" if Mark.TRUTHY in values else "false", None
+    if len(values) == 1 and values <= {Tracked.TRUTHY, Tracked.FALSY}:
+        return "true" if Tracked.TRUTHY in values else "false", None
     return tuple(cases(values, trust_tables=True))
 
 
@@ -110,7 +110,7 @@ def _bad_return(each: Returned) -> str | None:
 
 def _sketch(value: Value) -> str:
     """A value as it might look in the source, with nothing of its content."""
-    if isinstance(value, Box):
+    if isinstance(value, Container):
         return "{...}" if value.kind == "dict" else f"({', '.join(['...'] * len(value.written))})"
     assert isinstance(value, Constant | Instance)
     return {"NoneType": "None", "str": '"..."'}.get(name := value.kind.__name__, f"{name}(...)")
@@ -118,7 +118,7 @@ def _sketch(value: Value) -> str:
 
 def _not_json(values: Values, depth: int = 0) -> tuple[str | None, bool]:
     """A class in any of the values that JSON cannot hold, and whether all of them have one."""
-    if depth and Mark.UNKNOWN in values:
+    if depth and Tracked.UNKNOWN in values:
         return None, False  # The unknown value may be what the code has turned the other into.
     found = [_first_not_json(value, depth) for value in values]
     kind = min((kind for kind, _certain in found if kind), default=None)
@@ -129,7 +129,7 @@ def _first_not_json(value: Value, depth: int) -> tuple[str | None, bool]:
     if isinstance(value, Constant | Instance) and not issubclass(value.kind, JSON_TYPES):
         return value.kind.__name__, True
     box = value.holds if isinstance(value, Instance) else value
-    if not isinstance(box, Box) or box.kind == "state" or depth > MAX_DEPTH:
+    if not isinstance(box, Container) or box.kind == "state" or depth > MAX_DEPTH:
         return None, False
     inside = [_not_json(values, depth + 1) for values in box.written.values()]
     kind, certain = max(inside, key=lambda each: (each[1], each[0] or ""), default=(None, False))

@@ -9,7 +9,7 @@ import re
 from collections.abc import Hashable, Iterable
 
 from . import known, objects
-from .calls import Call
+from .calls import Invocation
 from .conditions import holds, is_boolean
 from .frame import Frame
 from .hints import JSON_TYPES
@@ -22,8 +22,8 @@ from .values import (
     NONE,
     UNKNOWN,
     Instance,
-    Mark,
     Outside,
+    Tracked,
     Value,
     Values,
     boxes,
@@ -157,7 +157,7 @@ class Reader(Frame):
 
     def evaluate(self, node: ast.expr) -> Values:
         if "NO_RESPONSE" in (getattr(node, "id", None), getattr(node, "attr", None)):
-            return {Mark.NO_RESPONSE}
+            return {Tracked.NO_RESPONSE}
         self.heap.work += 1
         path = self.heap.path
         if path and not path.coarse:
@@ -195,9 +195,9 @@ class Reader(Frame):
                     return UNKNOWN
                 return self.heap.load(containers, indexes)
             case ast.Call():
-                return Call(self, node).results()
+                return Invocation(self, node).results()
             case ast.Await(value=inner):
-                return {Mark.UNKNOWN if _is_awaitable(v) else v for v in self.evaluate(inner)}
+                return {Tracked.UNKNOWN if _is_awaitable(v) else v for v in self.evaluate(inner)}
             case ast.NamedExpr(target=target, value=inner):
                 self.assign(target, values := self.evaluate(inner))
                 return values

@@ -10,11 +10,11 @@ from .effects import Effects
 from .hints import choices, fields_of, hints_of, is_closed_dict, is_typed_dict, options
 from .values import (
     UNKNOWN,
-    Box,
     Constant,
+    Container,
     Instance,
-    Mark,
     Outside,
+    Tracked,
     Value,
     Values,
     contents,
@@ -32,7 +32,7 @@ MAX_CASES = 300
 class Returned:
     """One thing that a tool returns, taken apart."""
 
-    result: Value = Mark.UNKNOWN
+    result: Value = Tracked.UNKNOWN
     marker: Values = UNKNOWN
     """What stands where Pipecat expects ``TRANSITION_IN_YAML`` or ``NO_RESPONSE``."""
 
@@ -47,7 +47,7 @@ class Returned:
     @property
     def more_fields(self) -> bool:
         """Pipecat finds fields only in a mapping, so any other known object has none."""
-        if isinstance(self.result, Box):
+        if isinstance(self.result, Container):
             return not self.result.is_closed
         if isinstance(self.result, Constant | Instance):
             return issubclass(self.result.kind, dict)
@@ -55,12 +55,16 @@ class Returned:
 
     @property
     def stays(self) -> bool:
-        return self.marker == {Mark.NO_RESPONSE}
+        return self.marker == {Tracked.NO_RESPONSE}
 
 
 def returned(effects: Effects) -> Iterator[Returned]:
     for value in effects.returns:
-        if isinstance(value, Box) and value.kind == "tuple" and value.written.keys() == {0, 1}:
+        if (
+            isinstance(value, Container)
+            and value.kind == "tuple"
+            and value.written.keys() == {0, 1}
+        ):
             yield from (
                 Returned(result, value.written[1]) for result in value.written[0] or UNKNOWN
             )
@@ -124,7 +128,7 @@ def describe_results(tool: Callable[..., Any], effects: Effects) -> dict[str, An
         "more_fields": bool(results) and not complete and (spreads or not declared),
         "seen": {name: values for name, values in seen.items() if values},
         "may_stay": effects.returns >= UNKNOWN
-        or any(Mark.NO_RESPONSE in each.marker for each in everything),
+        or any(Tracked.NO_RESPONSE in each.marker for each in everything),
     }
 
 

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from .constants import is_rebound, named
 from .values import (
     UNKNOWN,
-    Box,
     Constant,
-    Mark,
+    Container,
     Outside,
+    Tracked,
     Value,
     Values,
     boxes,
@@ -55,10 +55,10 @@ class Arguments(NamedTuple):
     def has_dictionary(self) -> bool:
         """Whether the callee is handed the manager, its state, or a dictionary that is followed."""
         values = {value for each in (*self.positional, *self.named.values()) for value in each}
-        return Mark.MANAGER in values or bool(boxes(values))
+        return Tracked.MANAGER in values or bool(boxes(values))
 
     @classmethod
-    def of(cls, positional: Sequence[Values], keywords: Box) -> "Arguments":
+    def of(cls, positional: Sequence[Values], keywords: Container) -> "Arguments":
         by_name = {key: set(v) for key, v in keywords.written.items() if isinstance(key, str)}
         return cls(positional, by_name, not keywords.is_closed)
 

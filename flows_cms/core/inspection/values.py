@@ -21,7 +21,7 @@ _SECRET = re.compile(
 )
 
 
-class Mark(Enum):
+class Tracked(Enum):
     MANAGER = "the flow manager"
     STATE = "an argument that is to be followed as the state is"
     UNKNOWN = "any value, or any key"
@@ -56,12 +56,12 @@ class Instance:
     """An object whose class is known, from its making or from an annotation."""
 
     kind: type
-    holds: "Box | None" = None
+    holds: "Container | None" = None
     """Its fields or items, if it was seen being made."""
 
 
 @dataclass(eq=False, slots=True)
-class Box:
+class Container:
     """A dictionary or tuple that the code makes, or a part of the state that was already there."""
 
     kind: Literal["dict", "tuple", "state"]
@@ -70,7 +70,7 @@ class Box:
     """For a part of the state, the top-level key under which it lies."""
 
     written: "dict[Hashable, set[Value]]" = field(default_factory=dict)
-    read: "dict[Hashable, Box]" = field(default_factory=dict)
+    read: "dict[Hashable, Container]" = field(default_factory=dict)
     serial: int = field(default_factory=count().__next__)
     """Puts boxes in the order of their making."""
 
@@ -80,19 +80,19 @@ class Box:
     @property
     def is_closed(self) -> bool:
         """Whether ``written`` has all of its keys."""
-        return self.kind != "state" and not self.leaked and Mark.UNKNOWN not in self.written
+        return self.kind != "state" and not self.leaked and Tracked.UNKNOWN not in self.written
 
     @property
     def unnamed(self) -> "Values":
         """What it holds under keys that are not known."""
-        return set(self.written.get(Mark.UNKNOWN, ()))
+        return set(self.written.get(Tracked.UNKNOWN, ()))
 
 
-Value = Mark | Constant | Outside | Instance | Box
+Value = Tracked | Constant | Outside | Instance | Container
 Values = Set[Value]
 
-UNKNOWN: Values = frozenset({Mark.UNKNOWN})
-MANAGER: Values = frozenset({Mark.MANAGER})
+UNKNOWN: Values = frozenset({Tracked.UNKNOWN})
+MANAGER: Values = frozenset({Tracked.MANAGER})
 
 
 def constants(*values: object) -> Values:
@@ -121,7 +121,7 @@ def outside(
     if issubclass(type(target), str) and not is_word(str.__str__(target)):
         return {Instance(str)}
     if type(target).__name__ == "_NoResponse":
-        return {Mark.NO_RESPONSE}
+        return {Tracked.NO_RESPONSE}
     return {Outside(id(target), target, owner, listed)}
 
 
@@ -130,15 +130,15 @@ def entries(*items: object, under: object = None) -> Values:
     return UNKNOWN if names_secret(under) else {v for i in items for v in outside(i, listed=True)}
 
 
-def boxes(values: Values) -> list[Box]:
-    return [value for value in values if isinstance(value, Box)]
+def boxes(values: Values) -> list[Container]:
+    return [value for value in values if isinstance(value, Container)]
 
 
 def is_data(value: Value) -> bool:
     """Whether a value is known well enough to say that it is neither of Pipecat's markers."""
     if isinstance(value, Constant | Instance):
         return not value.kind.__module__.startswith("pipecat.flows")
-    return isinstance(value, Box) and value.kind != "state"
+    return isinstance(value, Container) and value.kind != "state"
 
 
 def texts(values: Values) -> set[str]:
@@ -153,12 +153,12 @@ def as_keys(values: Values) -> list[Hashable]:
 def _key(value: Value) -> Hashable:
     if isinstance(value, Outside) and issubclass(type(value.target), str):
         return str.__str__(value.target)
-    return value.value if isinstance(value, Constant) else Mark.UNKNOWN
+    return value.value if isinstance(value, Constant) else Tracked.UNKNOWN
 
 
-def key_values(box: Box) -> Values:
+def key_values(box: Container) -> Values:
     """What a loop over a dictionary gives."""
-    named = constants(*(key for key in box.written if key is not Mark.UNKNOWN))
+    named = constants(*(key for key in box.written if key is not Tracked.UNKNOWN))
     return named if box.is_closed else named | UNKNOWN
 
 
@@ -172,7 +172,7 @@ def fixed_keys(value: Value, *kinds: type) -> Values | None:
 
 def contents(value: Value) -> Mapping[Hashable, Values] | None:
     """What a dictionary holds, whether the code makes it or it is a constant with named fields."""
-    if isinstance(value, Box):
+    if isinstance(value, Container):
         return value.written if value.kind == "dict" else None
     row: Any = value.target if isinstance(value, Outside) else None
     if fixed_keys(value, dict) and len(row) <= MAX_ROWS and all(map(is_word, row)):

@@ -37,7 +37,7 @@ Rows = Iterable[list[str | None]]
 """None is an empty cell."""
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
     """The header and the rows below it, each with its number."""
 
     file: str
@@ -86,7 +86,7 @@ def _for_xml(text: str) -> str:
     return _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-def read_table(file: str, content: bytes) -> Table:
+def read_table(file: str, content: bytes) -> Grid:
     """From a workbook or a CSV file, whatever its name. Raises ``ReadError``."""
     if len(content) > MAX_BYTES:
         raise too_large((file, 0))
@@ -108,13 +108,13 @@ def _is_header(row: Iterable[object]) -> bool:
     return any(heading(cell).lower() == COLUMNS[0] for cell in row)
 
 
-def _from_csv(file: str, content: bytes) -> Table | None:
+def _from_csv(file: str, content: bytes) -> Grid | None:
     text = decode(file, content, _('In Excel, choose Save As, then .xlsx or "CSV UTF-8".'))
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     for delimiter in ",;\t|":
         start = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         if any(map(_is_header, islice(start, HEADER_WITHIN))):
-            return Table(file, _below_header(file, _csv_rows(file, text, delimiter)))
+            return Grid(file, _below_header(file, _csv_rows(file, text, delimiter)))
     return None
 
 
@@ -143,7 +143,7 @@ def _below_header(file: str, rows: Iterable[list[Any]]) -> list[tuple[int, list[
     return found
 
 
-def _from_xlsx(file: str, content: bytes) -> Table | None:
+def _from_xlsx(file: str, content: bytes) -> Grid | None:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
@@ -171,7 +171,7 @@ def _from_xlsx(file: str, content: bytes) -> Table | None:
         [_text(file, *pair) for pair in zip(row, shown, strict=True)] if at >= start else []
         for at, (row, shown) in enumerate(zip(grid, results, strict=True))
     )
-    return Table(file, _below_header(file, rows), (*remarks,))
+    return Grid(file, _below_header(file, rows), (*remarks,))
 
 
 def _first_table(content: bytes, *, data_only: bool) -> tuple[list[str], list[tuple[Any, ...]]]:

@@ -8,7 +8,7 @@ from ..format.values import COLUMNS, DEFAULT, ValueSet, value_name_fault, varian
 from ..i18n import gettext as _
 from ..problems import ProblemsError
 from ..reading.messages import ProblemLog, ReadError
-from .files import Table, heading
+from .files import Grid, heading
 from .guarding import unguarded
 
 VARIANT, ALIASES = COLUMNS
@@ -23,7 +23,7 @@ def as_rows(values: ValueSet) -> Iterator[list[str | None]]:
         yield [name, ALIAS_SEPARATOR.join(aliases) or None, *map(overrides.get, values.defaults)]
 
 
-def with_table(values: ValueSet, table: Table) -> ValueSet:
+def with_table(values: ValueSet, table: Grid) -> ValueSet:
     """The set with the table's cells in it. What has no row or no column is left as it is.
 
     Raises ``ReadError``, which names each row.
@@ -32,7 +32,7 @@ def with_table(values: ValueSet, table: Table) -> ValueSet:
 
 
 class _Reading:
-    def __init__(self, values: ValueSet, table: Table) -> None:
+    def __init__(self, values: ValueSet, table: Grid) -> None:
         self.values, self.table, self.log = values, table, ProblemLog()
         self.stored = cells(values)
         self.written: dict[Cell, str | None] = {}
