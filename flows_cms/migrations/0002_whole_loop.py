@@ -1,10 +1,12 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
+from django.db import migrations, models
+
 import flows_cms.models.bases
 import flows_cms.models.fields
 import flows_cms.models.values
-import uuid
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
