@@ -62,10 +62,12 @@ class Edition:
 
     def fill(self, filled: Mapping[str, str]) -> bytes:
         """The body for one result of ``ValueSet.filled``."""
+        between, names = self._template
+        if not names:
+            return between[0]
         escaped = self._escaped(filled)
         if not self._fits(escaped):
             raise TooLarge
-        between, names = self._template
         pieces = between * 2
         pieces[::2], pieces[1::2] = between, [*map(escaped.__getitem__, names), b""]
         return b"".join(pieces)
