@@ -712,7 +712,7 @@ class Migration(migrations.Migration):
                         name="flows_cms_calls_variant",
                     ),
                     models.Index(
-                        condition=models.Q(("reference__gt", "")),
+                        condition=models.Q(("reference", ""), _negated=True),
                         fields=["flow", "reference", "started_at"],
                         name="flows_cms_calls_reference",
                     ),

@@ -81,7 +81,8 @@ class Call(PrimaryModel):
             ),
             models.Index(
                 fields=["flow", "reference", "started_at"],
-                condition=models.Q(reference__gt=""),
+                # Not "> ''", which SQLite would take as the range of the index to read.
+                condition=~models.Q(reference=""),
                 name="flows_cms_calls_reference",
             ),
         ]

@@ -62,7 +62,7 @@ def multiply(flow):
 
 def pages(flow):
     troubled = flow.calls.troubled().order_by("-started_at").first()
-    oldest = flow.calls.get(reference__gt="", reference="CA900")
+    oldest = flow.calls.get(reference="CA900")
     return {
         "Figures and map": url("flow_calls", flow.pk),
         "The same for a variant": url("flow_calls", flow.pk, variant="site_1"),

@@ -173,4 +173,6 @@ def test_each_list_of_calls_is_read_from_its_own_index(called, admin_client, que
         admin_client.get(url("flow_call_list", called.pk, **query))
     (sql,) = [each["sql"] for each in queries if '"flows_cms_call"' in each["sql"]]
     with connection.cursor() as cursor:
-        assert f"INDEX {index} " in str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
+        plan = str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
+    assert f"INDEX {index} " in plan
+    assert "started_at>?)" in plan, "The index is read further than the calls that match."

@@ -58,10 +58,10 @@ class CallListPage(ChosenCallsPage):
         )
 
     def _matching(self, choice: CallChoice) -> QuerySet[Call]:
-        # Each "> ''" is the condition of a partial index, which a query has to repeat to use it.
+        # Each test for blank is the condition of a partial index, which a query has to repeat.
         if search := self.parameter("q").strip():
             by_id = _calls(self, search)
-            calls = by_id if by_id else _calls(self).filter(reference__gt="", reference=search)
+            calls = by_id if by_id else _calls(self).exclude(reference="").filter(reference=search)
         else:
             calls = _calls(self).filter(
                 label=choice.label, number=choice.number, started_at__gte=start_of(choice.first_day)
