@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from django.utils.translation import get_language
@@ -136,7 +137,14 @@ def changes_since(old: Version | None, new: Snapshot | Version) -> list[Change]:
         end, new = new.wording_time, Snapshot.of(new.document())
     if old is None:
         return changes(None, new)
-    before, known = Snapshot.of(old.document()), renames_between(old.flow, old.wording_time, end)
+    return changes_of_version(old, Snapshot.of(old.document()), new, end)
+
+
+def changes_of_version(
+    old: Version, before: Snapshot, new: Snapshot, end: datetime | None
+) -> list[Change]:
+    """``changes_since``, for documents that are already read. ``new`` was written at ``end``."""
+    known = renames_between(old.flow, old.wording_time, end)
     return changes(before, new, with_evident_renames(before, new, known))
 
 

@@ -16,7 +16,7 @@ from ...core.changes.snapshot import Snapshot
 from ...core.format.parts import Document
 from ...core.problems import FlowError
 from ...drafts import history
-from ...drafts.review import changes_since, key_of
+from ...drafts.review import changes_of_version, key_of
 from ...drafts.sources import CHANGE, find_source
 from ...drafts.values import value_changes
 from ...models import KeptChange, KeptDraft, Label, Version
@@ -153,7 +153,7 @@ class ComparePage(SourcePage):
         if isinstance(old.row, Version) and new.row is None:
             return self.review.changes_from(old.row)
         if isinstance(old.row, Version) and isinstance(new.row, Version):
-            return changes_since(old.row, new.row)
+            return changes_of_version(old.row, old.snapshot, new.snapshot, new.row.wording_time)
         if Version in (type(old.row), type(new.row)):
             # A version has no notes to compare.
             return changes(Snapshot.of(old.document), Snapshot.of(new.document))
