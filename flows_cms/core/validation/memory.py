@@ -43,13 +43,9 @@ class CheckMemory:
         self, body: bytes, manifest: Manifest | None, bot: Hashable, samples: Iterable[str]
     ) -> Findings:
         graph, last = self.reader.read(body), self._last
-        survey = FlowSurvey(graph, manifest, samples)
-        if last:
-            survey.take_mentions(last.survey)
+        survey = FlowSurvey(graph, manifest, samples, last.survey if last else None)
         if last and last.bot == bot and last.survey.state_names == survey.state_names:
-            earlier = last.survey.graph.nodes
-            same = {key for key, node in graph.nodes.items() if earlier.get(key) is node}
-            found = preflight(survey, manifest, last.preflight, same)
+            found = preflight(survey, manifest, last.preflight)
         else:
             found = preflight(survey, manifest)
         self._last = _Check(survey, bot, found)

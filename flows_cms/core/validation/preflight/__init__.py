@@ -1,6 +1,6 @@
 """Pre-flight: what passes both of Pipecat's stages and still spoils a call."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ...format.parts import NodeKey
@@ -74,16 +74,13 @@ class Preflight(NamedTuple):
 
 
 def preflight(
-    survey: FlowSurvey,
-    manifest: Manifest | None,
-    earlier: Preflight | None = None,
-    unchanged: Set[NodeKey] = frozenset(),
+    survey: FlowSurvey, manifest: Manifest | None, earlier: Preflight | None = None
 ) -> Preflight:
-    """Rules that go node by node skip the ``unchanged`` ones, and repeat the ``earlier`` result."""
+    """Rules that go node by node repeat the ``earlier`` result for the survey's unchanged nodes."""
     rules: dict[Rule, tuple[Manifest, ...]] = dict.fromkeys(_ANY_BOT, ())
     if manifest is not None:
         rules.update(dict.fromkeys(_THIS_BOT, (manifest,)))
-    changed = survey.without(unchanged) if earlier else survey
+    changed = survey.without(survey.unchanged) if earlier else survey
     places = {key: place for place, key in enumerate([*survey.graph.nodes, None])}
     problems: list[FlowProblem] = []
     by_node = {}
@@ -93,7 +90,7 @@ def preflight(
             continue
         found = [(NodeKey.split(each.path)[0], each) for each in rule(changed, *arguments)]
         if earlier:
-            found += (each for each in earlier.by_node[rule] if each[0] in unchanged)
+            found += (each for each in earlier.by_node[rule] if each[0] in survey.unchanged)
         by_node[rule] = sorted(found, key=lambda each: places[each[0]])
         problems += (problem for _key, problem in by_node[rule])
     return Preflight(sorted(problems, key=lambda problem: problem.severity != "error"), by_node)

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, Self
 
-from ...format.parts import BUILT_IN_ACTIONS, NodeKey
+from ...format.parts import BUILT_IN_ACTIONS, Node, NodeKey, Offer
 from ...format.placeholders import keys
 from ...graph.entry import filled_texts
 from ...graph.links import FlowGraph
@@ -26,11 +26,34 @@ class Mentions(NamedTuple):
     """Plain words that follow "call"."""
 
 
+class _NodeParts:
+    """One node's share of a survey's lists."""
+
+    __slots__ = ("actions", "filled", "last_words", "node", "offers")
+
+    def __init__(self, key: NodeKey, node: Node) -> None:
+        self.node = node
+        self.offers = [Offer(key, *each) for each in enumerate(node.functions)]
+        prompts = node.flow is None
+        self.actions = [(key, *each) for each in node.actions()] if prompts else []
+        self.filled = [(key, *each) for each in filled_texts(node)] if prompts else []
+        self.last_words = [
+            (key, (*path, "text"), text)
+            for _key, path, action in self.actions
+            if action.type == "end_conversation"
+            and isinstance(text := action.extras.get("text"), str)
+        ]
+
+
 class FlowSurvey:
-    """A flow's parts, listed once for all the rules."""
+    """A flow's parts, listed once for all the rules. An ``earlier`` survey only saves work."""
 
     def __init__(
-        self, graph: FlowGraph, manifest: Manifest | None, samples: Iterable[str] = ()
+        self,
+        graph: FlowGraph,
+        manifest: Manifest | None,
+        samples: Iterable[str] = (),
+        earlier: "FlowSurvey | None" = None,
     ) -> None:
         self.graph, self.flow = graph, graph.flow
         self.samples = list(samples)
@@ -39,24 +62,22 @@ class FlowSurvey:
         self.nodes = {key: node for key, node in graph.nodes.items() if node.flow is None}
         """The nodes that prompt the LLM."""
 
-        self.offers = list(self.flow.offers())
-        self.actions = [
-            (key, path, action)
-            for key, node in self.nodes.items()
-            for path, action in node.actions()
-        ]
-        filled = [
-            (key, path, text)
-            for key, node in self.nodes.items()
-            for path, text in filled_texts(node)
-        ]
-        self.templates = [(key, path, text) for key, path, text in filled if "{{" in text]
-        self.texts = filled + [
-            (key, (*path, "text"), text)
-            for key, path, action in self.actions
-            if action.type == "end_conversation"
-            and isinstance(text := action.extras.get("text"), str)
-        ]
+        self.unchanged: set[NodeKey] = set()
+        """The nodes that are the very ones that the earlier survey had."""
+
+        self._parts: dict[NodeKey, _NodeParts] = {}
+        for key, node in graph.nodes.items():
+            if earlier and (held := earlier._parts.get(key)) and held.node is node:
+                self.unchanged.add(key)
+                self._parts[key] = held
+            else:
+                self._parts[key] = _NodeParts(key, node)
+        parts = self._parts.values()
+        self.offers = [each for part in parts for each in part.offers] + self.flow.offers_of(None)
+        self.actions = [each for part in parts for each in part.actions]
+        filled = [each for part in parts for each in part.filled]
+        self.templates = [each for each in filled if "{{" in each[2]]
+        self.texts = filled + [each for part in parts for each in part.last_words]
         """Every prompt and every spoken line."""
 
         self.type_handlers: dict[str, str] = {}
@@ -69,9 +90,7 @@ class FlowSurvey:
         self.mentions: dict[str, Mentions] = {}
         """For each prompt that has been read so far."""
 
-    def take_mentions(self, earlier: Self) -> None:
-        """Spare reading the prompts that an earlier survey has read."""
-        if earlier.function_names == self.function_names:
+        if earlier and earlier.function_names == self.function_names:
             read = earlier.mentions
             self.mentions = {text: read[text] for _key, _path, text in self.texts if text in read}
 
