@@ -49,7 +49,8 @@ class _Composer(Resolver):
 
         value = event.value if kind is yaml.ScalarNode else []
         tag = self.resolve(kind, value, event.implicit) if event.tag in (None, "!") else event.tag
-        node: yaml.Node = kind(tag, value, event.start_mark, event.end_mark)
+        # No error names where a node ends, and each mark is one more object to collect.
+        node: yaml.Node = kind(tag, value, event.start_mark, None)
         if anchor is not None and self._anchors.setdefault(anchor, node) is not node:
             raise _error(f"found the anchor {anchor!r} twice", event)
         if kind is not yaml.ScalarNode:
