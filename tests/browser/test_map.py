@@ -22,6 +22,9 @@ def touch(page, *moments):
     for index, fingers in enumerate([*moments, []]):
         kind = "touchEnd" if not fingers else "touchMove" if index else "touchStart"
         points = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(fingers)]
+        if not fingers:
+            # Lifted while it moves, a finger flings, and Chromium spends the next tap on that.
+            page.wait_for_timeout(200)
         device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
 
