@@ -48,10 +48,9 @@ def test_records_outlast_an_outage_and_their_process(server, tmp_path, fault):
     (shelf / "0-5.json").write_text("{cut")
     server.fault = None
     asyncio.run(fetch(server, tmp_path))
-    assert [[call["reference"] for call in batch] for batch in server.batches] == [
-        ["1", "2"],
-        ["3"],
-    ]
+    # A request that a process gave up on as it stopped may still arrive, so some come twice.
+    assert set(received(server)) == {1, 2, 3}
+    assert all(len({call.get("label") for call in batch}) == 1 for batch in server.batches)
     assert not list(shelf.iterdir())
 
 
