@@ -8,6 +8,7 @@ import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 
 from flows_cms import editing, keys, publishing, roles
@@ -399,6 +400,11 @@ def all_rows():
                 yield cursor.fetchall()
 
 
+def may_write(query):
+    is_lock = 'SET "revision" = "flows_cms_flow"."revision" WHERE' in query["sql"]
+    return not (is_lock or query["sql"].startswith(("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK")))
+
+
 def test_each_operation_checks_its_actor(site):
     for grant in HELD:
         staff(grant, grant)
@@ -408,10 +414,11 @@ def test_each_operation_checks_its_actor(site):
         for grant, actor in actors.items():
             held = HELD[grant] if flow.bot == "shop" or grant not in ROLES else set()
             for number, (needed, operation) in enumerate(listed):
+                refusals = () if needed & held else [FlowError]
                 with rolled_back():
-                    with suppress(*(() if needed & held else [FlowError])):
+                    with CaptureQueriesContext(connection) as queries, suppress(*refusals):
                         operation(actor)
-                    wrote = list(all_rows()) != before
+                    wrote = any(map(may_write, queries)) and list(all_rows()) != before
                 assert wrote == bool(needed & held), (flow.slug, grant, number)
 
 
