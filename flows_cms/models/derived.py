@@ -40,8 +40,8 @@ class NoRows(models.Manager[Any]):
         return PrimaryQuerySet(self.model).none()
 
 
-class Derived(PrimaryModel):
-    stamp = models.CharField(max_length=64, help_text="Of the code and manifests that made it.")
+class Disposable(PrimaryModel):
+    """Rows that can be made again, and that fixtures leave out. Read them through ``stored``."""
 
     # dumpdata reads the default manager, or with --all the base manager. Both are this one.
     objects: ClassVar[Any] = NoRows()
@@ -51,6 +51,13 @@ class Derived(PrimaryModel):
         abstract = True
         default_permissions = ()
         default_manager_name = base_manager_name = "objects"
+
+
+class Derived(Disposable):
+    stamp = models.CharField(max_length=64, help_text="Of the code and manifests that made it.")
+
+    class Meta(Disposable.Meta):
+        abstract = True
 
     def __str__(self) -> str:
         return self.stamp

@@ -1,6 +1,6 @@
 """A flow's scenarios, and what an LLM has answered and shown about them."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from django.db import models
 from django.db.models.signals import pre_save
@@ -11,9 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from ..core.format.storable import MAX_NAME_LENGTH, parse_json
 from ..core.problems import FlowError
 from ..core.rehearsal.scenario import Scenario, parse_scenario
-from .derived import NoRows
+from .derived import Disposable
 from .flow import Edited, Flow
-from .primary import PrimaryModel, PrimaryQuerySet
 from .releases import Authored
 
 
@@ -87,7 +86,7 @@ def _refuse_spoilt(instance: StoredScenario | ScenarioEdit, raw: bool, **kwargs:
         _states = instance.before, instance.after
 
 
-class Remembered(PrimaryModel):
+class Remembered(Disposable):
     """Found by a digest of all that it depends on, so it is never out of date, only unused.
 
     It belongs to no flow, since a flow that is being imported is tested before it exists.
@@ -97,14 +96,8 @@ class Remembered(PrimaryModel):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     body = models.TextField()
 
-    # Fixtures leave these out.
-    objects: ClassVar[Any] = NoRows()
-    stored: ClassVar[Any] = PrimaryQuerySet.as_manager()
-
-    class Meta:
+    class Meta(Disposable.Meta):
         abstract = True
-        default_permissions = ()
-        default_manager_name = base_manager_name = "objects"
 
     def __str__(self) -> str:
         return self.digest
